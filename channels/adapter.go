@@ -1,0 +1,126 @@
+// Package channels connects chat platforms to sessions.
+//
+// An [Adapter] speaks one platform's protocol and decides nothing else. Its host,
+// a persistent actor, does the rest once for all platforms: deduplication, the
+// cursor, allowlists, pairing, mention gating and pacing.
+package channels
+
+import (
+	"context"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/config"
+)
+
+// Factory makes the adapter for one account. It does no I/O.
+type Factory func(account config.Channel, log logrus.FieldLogger) (Adapter, error)
+
+// Adapter is one account on a chat platform. Its methods are called concurrently.
+type Adapter interface {
+	// Listen hands what arrives to inbox until ctx ends. It confirms a message to
+	// the platform only after Accept has returned nil for it. It rides out the
+	// platform's failures itself; if it returns early it is started again.
+	Listen(ctx context.Context, inbox Inbox) error
+
+	// Split renders Markdown as the messages that the platform accepts. It does
+	// no I/O, and returns no parts if there is nothing to show.
+	Split(markdown string) []delivery.Part
+
+	// Send makes one request, with no retry of its own.
+	Send(ctx context.Context, out delivery.Outbound) delivery.Outcome
+
+	// Typing shows for a few seconds that an answer is on its way.
+	Typing(ctx context.Context, route delivery.Route) delivery.Outcome
+
+	// Rates returns the platform's limits on sending to a chat.
+	Rates(chat string) Rates
+}
+
+// Settler is an [Adapter] whose platform can be asked about a send, or drops a
+// repeat that has the same key.
+type Settler interface {
+	// Settle answers Sent if the part is now in the chat, once, and Transient if
+	// it is surely not.
+	Settle(ctx context.Context, out delivery.Outbound) delivery.Outcome
+}
+
+// Rates are the least average gaps between two messages.
+type Rates struct {
+	Chat    time.Duration
+	Account time.Duration
+}
+
+// Inbox is the host, as an adapter sees it.
+type Inbox interface {
+	// Cursor returns that of the last batch accepted before Listen began, or "".
+	Cursor() string
+
+	// Accept returns nil once the batch is on disk: its messages, their dedupe
+	// keys and its cursor together. After an error, offer the messages again.
+	// Calls must not overlap.
+	Accept(ctx context.Context, batch Batch) error
+
+	// Report says how the connection stands. Call it after every exchange with
+	// the platform; repeats are cheap.
+	Report(health Health)
+}
+
+// BatchMessagesMax is how many messages one [Batch] may hold.
+const BatchMessagesMax = 500
+
+// Batch is what one poll or event brought.
+type Batch struct {
+	Cursor   string // where to go on from; opaque to the host
+	Moves    []Move // applied before Messages
+	Messages []Inbound
+}
+
+// Move says that a chat has a new id.
+type Move struct{ From, To string }
+
+// Inbound is a message from a person.
+type Inbound struct {
+	// ID is the same whenever the platform offers this message, and differs for
+	// every other message that the account ever gets.
+	ID   string
+	Time time.Time // when it was written
+
+	Chat   string
+	Thread string // empty outside a thread or topic
+	Group  bool   // more people than the sender can read the chat
+	// Addressed says that the message mentions the bot, replies to it, or is a
+	// command that names no other bot.
+	Addressed bool
+
+	SenderID   string
+	SenderName string
+
+	// Text is the message or its caption. A command is plain "/name args", with
+	// no bot name in it.
+	Text string
+	// Quote is the text of the message that this one replies to.
+	Quote string
+	// Unreadable names content that the adapter cannot pass on, such as "photo".
+	Unreadable string
+}
+
+// Health is how an account's connection stands.
+type Health struct {
+	State  State  `json:"state"`
+	Detail string `json:"detail,omitempty"` // cause and cure, with no secret in it
+}
+
+// State is the short form of [Health].
+type State string
+
+// The states of an account. Replies go out while it is up or degraded, and
+// otherwise wait at no cost.
+const (
+	Connecting State = "connecting"
+	Up         State = "up"
+	Degraded   State = "degraded" // it can send but not receive
+	Down       State = "down"
+)

@@ -1,0 +1,117 @@
+// Package config defines Holdfast's settings, and reads and checks them.
+//
+// It is the only package outside cmd that reads the environment.
+package config
+
+import (
+	"strings"
+	"time"
+)
+
+// Config is a gateway's settings.
+type Config struct {
+	StateDir  string              `mapstructure:"state_dir"`
+	Listen    string              `mapstructure:"listen"`
+	Auth      Auth                `mapstructure:"auth"`
+	Log       Log                 `mapstructure:"log"`
+	Providers map[string]Provider `mapstructure:"providers"`
+	Agents    map[string]Agent    `mapstructure:"agents"`
+	Channels  map[string]Channel  `mapstructure:"channels"`
+	Limits    Limits              `mapstructure:"limits"`
+	Recovery  Recovery            `mapstructure:"recovery"`
+
+	// ToolEnv is the whole environment of a command that an agent runs, as
+	// NAME=value. It is not a key of the file.
+	ToolEnv []string `mapstructure:"-"`
+}
+
+// Auth guards the HTTP API.
+type Auth struct {
+	Token string `mapstructure:"token"` // empty: generated, and kept in the state directory
+}
+
+// Log shapes the gateway's log.
+type Log struct {
+	Level  string `mapstructure:"level"`  // debug, info, warn or error
+	Format string `mapstructure:"format"` // text or json
+}
+
+// Provider is a service that runs models.
+type Provider struct {
+	API     string `mapstructure:"api"`
+	BaseURL string `mapstructure:"base_url"`
+	APIKey  string `mapstructure:"api_key"`
+
+	FirstTokenTimeout time.Duration `mapstructure:"first_token_timeout"`
+	IdleTimeout       time.Duration `mapstructure:"idle_timeout"` // between pieces of a response
+}
+
+// Agent is a model with a workspace and a level of access.
+type Agent struct {
+	Model     string `mapstructure:"model"` // provider/name
+	Workspace string `mapstructure:"workspace"`
+	Access    Access `mapstructure:"access"`
+}
+
+// SplitModel returns the provider's id and its name for the model, which may
+// hold more slashes.
+func (a Agent) SplitModel() (provider, name string) {
+	provider, name, _ = strings.Cut(a.Model, "/")
+	return provider, name
+}
+
+// Channel is one account on a chat platform.
+type Channel struct {
+	Type      string   `mapstructure:"type"`
+	Token     string   `mapstructure:"token"`
+	APIURL    string   `mapstructure:"api_url"` // empty: the platform's own
+	Agent     string   `mapstructure:"agent"`
+	Owners    []string `mapstructure:"owners"`
+	AllowFrom []string `mapstructure:"allow_from"` // sender ids, or "*" for anyone
+	Role      Role     `mapstructure:"role"`       // for AllowFrom; empty: member, or guest for "*"
+
+	Pace           *bool `mapstructure:"pace"`            // nil means true
+	RequireMention *bool `mapstructure:"require_mention"` // nil means true
+}
+
+// Paced reports whether sends keep under the platform's published rates.
+func (c Channel) Paced() bool { return c.Pace == nil || *c.Pace }
+
+// NeedsMention reports whether the agent answers in a group only when addressed.
+func (c Channel) NeedsMention() bool { return c.RequireMention == nil || *c.RequireMention }
+
+// Limits bound the work in progress.
+type Limits struct {
+	ConcurrentTurns int           `mapstructure:"concurrent_turns"`
+	TurnSteps       int           `mapstructure:"turn_steps"` // model calls in one turn
+	TurnTime        time.Duration `mapstructure:"turn_time"`
+}
+
+// Recovery bounds what happens around a restart.
+type Recovery struct {
+	Attempts      int           `mapstructure:"attempts"`
+	MaxAge        time.Duration `mapstructure:"max_age"`
+	Drain         time.Duration `mapstructure:"drain"`
+	BreakerBoots  int           `mapstructure:"breaker_boots"`
+	BreakerWindow time.Duration `mapstructure:"breaker_window"`
+}
+
+// Access is how far an agent's tools may reach.
+type Access string
+
+// The levels of access, from least to most.
+const (
+	AccessReadOnly  Access = "read-only" // read files in the workspace
+	AccessWorkspace Access = "workspace" // read and write them
+	AccessFull      Access = "full"      // any file, and the shell
+)
+
+// Role is how far a sender is trusted.
+type Role string
+
+// The roles, from least to most trusted.
+const (
+	RoleGuest  Role = "guest"  // may chat
+	RoleMember Role = "member" // may use tools, inside a workspace of their own
+	RoleOwner  Role = "owner"  // may do all that the agent's access allows
+)
