@@ -39,10 +39,13 @@ func (k Key) Last() string {
 // Number formats n as a key part that sorts as the number does.
 func Number(n uint64) string { return fmt.Sprintf("%016x", n) }
 
+// snapshotsPart is the first part of every snapshot's key.
+const snapshotsPart = "actor"
+
 // SnapshotsKey is the prefix under which the snapshots of one kind of actor can
 // be scanned, in the order of their names.
-func SnapshotsKey(kind string) Key { return NewKey("actor", kind) }
+func SnapshotsKey(kind string) Key { return NewKey(snapshotsPart, kind) }
 
 // SnapshotKey is where an actor's snapshot can be read. Only [Commit.Snapshot]
 // writes it.
-func SnapshotKey(kind, name string) Key { return NewKey("actor", kind, name) }
+func SnapshotKey(kind, name string) Key { return NewKey(snapshotsPart, kind, name) }

@@ -18,6 +18,7 @@ type Store interface {
 
 	// Commit applies c atomically, and calls done once it is synced or has failed.
 	// It does not wait for the disk, and owns c until done is called.
+	// One actor's commits take effect in the order in which they were made.
 	//
 	// Commits that succeed call done one at a time, in the order in which they
 	// took effect. So done must not block or call the Store.
@@ -95,7 +96,7 @@ type Record struct {
 	Key   Key
 	Value []byte // never empty
 	// Expires is when the record vanishes, to the second. Zero keeps it for good.
-	// Reads do not return it.
+	// Reads leave this field zero.
 	Expires time.Time
 }
 

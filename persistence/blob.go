@@ -1,0 +1,23 @@
+package persistence
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+)
+
+// NewBlobID returns the id under which every Store keeps data, or why it cannot
+// be kept: a blob is limited to [ValueBytesMax].
+func NewBlobID(data []byte) (BlobID, error) {
+	if err := validateSize("the blob", len(data), ValueBytesMax); err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256(data)
+	return BlobID(hex.EncodeToString(sum[:])), nil
+}
+
+// WellFormed reports whether [NewBlobID] could have returned id. Ids arrive from
+// users and models, and only a well-formed one is safe in a path.
+func (id BlobID) WellFormed() bool {
+	sum, err := hex.DecodeString(string(id))
+	return err == nil && len(sum) == sha256.Size && hex.EncodeToString(sum) == string(id)
+}
