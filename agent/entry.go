@@ -19,7 +19,7 @@ const (
 	Assistant    Speaker = "assistant"
 	ToolResult   Speaker = "tool"
 	Note         Speaker = "note"         // from the gateway to the model
-	Notice       Speaker = "notice"       // from the gateway to the user; the model never sees it
+	Notice       Speaker = "notice"       // from the gateway to the user
 	Instructions Speaker = "instructions" // an API caller's system prompt; the newest one holds
 	Imported     Speaker = "imported"     // the history that an API caller brought along
 )

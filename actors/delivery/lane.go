@@ -1,0 +1,158 @@
+package delivery
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// drainPatience is how long a drain waits for a lane whose account is not ready.
+const drainPatience = 2 * time.Second
+
+type tx = actors.Tx[message, effect, fact]
+
+// lane sends the pieces for one chat, one at a time. With nothing left to do it
+// encodes as {}, and leaves the store.
+type lane struct {
+	// Front is the pieces that go before those in the inbox. The first is in hand.
+	Front []piece `json:"front,omitempty"`
+	// Sending says that the piece in hand may have reached the platform.
+	Sending bool `json:"sending,omitempty"`
+	// Tries counts the requests made for the piece in hand.
+	Tries int `json:"tries,omitempty"`
+	// NotBefore holds back all traffic to the chat, gestures too.
+	NotBefore time.Time `json:"not_before,omitzero"`
+	// MovedTo is the chat's id since the platform changed it.
+	MovedTo string `json:"moved_to,omitempty"`
+
+	Failed  string  `json:"failed,omitempty"` // a delivery whose other pieces are to be held
+	Warned  string  `json:"warned,omitempty"` // a delivery that the chat has been warned of
+	Resends []Route `json:"resends,omitempty"`
+
+	running effect    // the one effect in flight
+	cleared bool      // the account is ready for one send
+	giveUp  time.Time // when to stop waiting for clearance
+	parked  bool      // the rest waits for the next boot
+}
+
+func (*lane) Start(*tx) {} // Advance finds a send that was interrupted by Sending alone.
+
+func (l *lane) Receive(tx *tx, m message) error {
+	switch {
+	case m.Piece != nil:
+		tx.Postpone()
+	case m.Resend != nil:
+		l.Resends = append(l.Resends, *m.Resend)
+	case m.gesture != nil && l.running == nil && l.head(tx) == nil && !tx.Now.Before(l.NotBefore):
+		l.start(tx, showGesture{route: l.address(m.gesture.route), text: m.gesture.text})
+	}
+	return nil
+}
+
+func (l *lane) Return(tx *tx, r result) {
+	l.running, l.giveUp = nil, time.Time{}
+	r.apply(l, tx)
+}
+
+func (l *lane) Advance(tx *tx) {
+	l.reconsiderWait(tx)
+	if l.running != nil || l.parked || tx.Phase == actors.Aborting || tx.Now.Before(l.NotBefore) {
+		return
+	}
+	l.NotBefore = time.Time{}
+
+	if l.Sending {
+		l.start(tx, settleSend{l.outbound()})
+		return
+	}
+	l.discard(tx)
+	next := l.head(tx)
+	switch {
+	case tx.Full():
+	case len(l.Resends) > 0:
+		l.start(tx, loadHeld{l.Resends[0]})
+	case next == nil:
+		l.Failed, l.Warned, l.cleared = "", "", false
+	case !l.cleared:
+		// "Sending" is committed only when the request can follow at once, so that
+		// a crash during a wait costs no try and leaves no doubt.
+		l.giveUp = next.expires()
+		l.start(tx, awaitClearance{l.address(next.Route)})
+		l.reconsiderWait(tx)
+	default:
+		l.pull(tx)
+		l.cleared, l.Sending = false, true
+		l.Tries++
+		l.start(tx, send{l.outbound()})
+	}
+}
+
+// reconsiderWait ends a wait for clearance that has outlasted its piece, or that
+// holds up a drain.
+func (l *lane) reconsiderWait(tx *tx) {
+	if l.giveUp.IsZero() {
+		return
+	}
+	if soon := tx.Now.Add(drainPatience); tx.Phase != actors.Running && soon.Before(l.giveUp) {
+		l.giveUp = soon
+	}
+	if !tx.Now.Before(l.giveUp) {
+		tx.Cancel()
+		l.running, l.giveUp, l.parked = nil, time.Time{}, tx.Phase != actors.Running
+	}
+}
+
+func (l *lane) Agenda() actors.Agenda {
+	return actors.Agenda{
+		Stored: persistence.Agenda{
+			Busy: l.NotBefore.IsZero() && (len(l.Front) > 0 || len(l.Resends) > 0),
+			Wake: l.NotBefore,
+		},
+		Timer:   l.giveUp,
+		Working: l.running != nil,
+	}
+}
+
+func (l *lane) start(tx *tx, e effect) {
+	l.running = e
+	tx.Start(e)
+}
+
+// head returns the next piece to send, or nil.
+func (l *lane) head(tx *tx) *piece {
+	switch {
+	case len(l.Front) > 0:
+		return &l.Front[0]
+	case tx.Waiting() > 0:
+		return tx.Peek().Piece
+	}
+	return nil
+}
+
+// pull takes the next piece in hand.
+func (l *lane) pull(tx *tx) {
+	if len(l.Front) == 0 {
+		l.Front = []piece{*tx.Next().Piece}
+	}
+}
+
+// pop lets go of the piece in hand.
+func (l *lane) pop() piece {
+	done := l.Front[0]
+	l.Front, l.Sending, l.Tries = l.Front[1:], false, 0
+	return done
+}
+
+func (l *lane) address(route Route) Route {
+	if route.Origin == "" { // One that has an origin was made after a move, and knows better.
+		route.Chat = cmp.Or(l.MovedTo, route.Chat)
+	}
+	return route
+}
+
+func (l *lane) outbound() Outbound {
+	p := &l.Front[0]
+	return Outbound{Route: l.address(p.Route), Part: p.Part, Key: p.Delivery + "-" + p.Number}
+}

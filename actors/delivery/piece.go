@@ -1,0 +1,131 @@
+package delivery
+
+import (
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// KindName is the kind of a lane's address.
+const KindName = "delivery"
+
+// Class is what a delivery is, which decides how hard it is tried.
+type Class string
+
+// The classes of delivery.
+const (
+	// Reply is work that must not be lost. If it cannot be sent it is held for /resend.
+	Reply Class = "reply"
+	// Remark matters only for the moment, like the answer to /status. If it cannot
+	// be sent it leaves a receipt and nothing else.
+	Remark Class = "remark"
+	// warning tells the chat that something is held. It is the one thing that is
+	// sent again after an unknown outcome.
+	warning Class = "warning"
+)
+
+// How long things are tried, and kept.
+const (
+	replyLife  = 12 * time.Hour
+	remarkLife = time.Hour
+	heldFor    = 7 * 24 * time.Hour
+	receiptFor = 30 * 24 * time.Hour
+)
+
+// piece is one part of a delivery, with all that is needed to send it.
+type piece struct {
+	Delivery string    `json:"delivery"`
+	Number   string    `json:"number"` // its place in the delivery; sorts as text
+	Class    Class     `json:"class"`
+	Route    Route     `json:"route"`
+	From     Origin    `json:"from,omitzero"`
+	Queued   time.Time `json:"queued"`
+	Part     Part      `json:"part"`
+}
+
+// Origin is the actor that queued a delivery. If that is a [Reply] and fails,
+// the actor is sent a [Report].
+type Origin struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// Report is embedded in the message type of every kind that queues replies.
+type Report struct {
+	Undelivered *Undelivered `json:"undelivered,omitempty"`
+}
+
+// Undelivered says that a reply failed, and is held.
+type Undelivered struct {
+	Delivery string `json:"delivery"`
+	Reason   string `json:"reason"`
+}
+
+func (p *piece) expires() time.Time {
+	switch p.Class {
+	case Remark:
+		return p.Queued.Add(remarkLife)
+	case warning:
+		return p.Queued.Add(heldFor)
+	}
+	return p.Queued.Add(replyLife)
+}
+
+// message is what a lane receives: one of its fields.
+type message struct {
+	Piece  *piece `json:"piece,omitempty"`
+	Resend *Route `json:"resend,omitempty"`
+
+	gesture *showGesture // never stored
+}
+
+func laneName(route Route) string { return route.Channel + ":" + route.StableChat() }
+
+func post(w *actors.Writes, route Route, m message) {
+	w.Send(KindName, laneName(route), actors.Encode(m))
+}
+
+// Result is how a piece ended.
+type Result string
+
+// The ends of a piece.
+const (
+	ResultSent    Result = "sent"
+	ResultUnknown Result = "unknown"
+	ResultFailed  Result = "failed"
+	ResultExpired Result = "expired"
+)
+
+// Receipt is the record of how a piece ended. It holds none of its text.
+type Receipt struct {
+	Delivery  string    `json:"delivery"`
+	Number    string    `json:"number"`
+	Class     Class     `json:"class"`
+	Route     Route     `json:"route"`
+	From      Origin    `json:"from,omitzero"`
+	Result    Result    `json:"result"`
+	Reason    string    `json:"reason,omitempty"`
+	MessageID string    `json:"message_id,omitempty"`
+	Time      time.Time `json:"time"`
+}
+
+func receiptKey(p *piece) persistence.Key {
+	return persistence.NewKey("receipt", p.Delivery, p.Number)
+}
+
+// heldPrefix gathers what is held for one thread. Under it come the batch, which
+// is what one /resend sends, and then the piece.
+func heldPrefix(route Route) persistence.Key {
+	return persistence.NewKey("held", laneName(route), route.Thread)
+}
+
+func heldKey(p *piece, batch string) persistence.Key {
+	return heldPrefix(p.Route) + persistence.NewKey(batch, p.Delivery, p.Number)
+}
+
+// held is a piece that is kept for /resend.
+type held struct {
+	Batch string `json:"batch"`
+	Piece piece  `json:"piece"`
+}

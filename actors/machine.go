@@ -1,0 +1,84 @@
+package actors
+
+import (
+	"context"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// Kind describes one kind of actor by its four vocabularies: the Messages in its
+// inbox, the Effects that it starts, the Facts that it announces, and the Results
+// that its effects bring back. Messages are stored as JSON.
+type Kind[M, E, F, R any] struct {
+	Name    string
+	Machine func(persistence.Address) Machine[M, E, F, R]
+	Worker  func(persistence.Address) Worker[E, F, R]
+
+	// Resident actors never passivate, and are restarted however often they fail.
+	Resident bool
+}
+
+// Machine is the state of one actor and the rules that change it. Its JSON form
+// is the snapshot; one that encodes as {} leaves nothing in the store. Its
+// methods do no I/O, and read the time only from the [Tx].
+type Machine[M, E, F, R any] interface {
+	// Start opens the first step of an incarnation. Any effect that the snapshot
+	// shows in flight was started by an earlier one, and so was interrupted.
+	Start(tx *Tx[M, E, F])
+
+	// Receive handles a message, which is consumed unless it calls [Tx.Postpone].
+	// The error goes to whoever offered the message, after the commit.
+	Receive(tx *Tx[M, E, F], message M) error
+
+	// Return handles the result of an effect. Cancelled effects return nothing.
+	Return(tx *Tx[M, E, F], result R)
+
+	// Advance closes every step, and does whatever is due. It alone runs when a
+	// timer fires, a slot is granted or the phase changes.
+	Advance(tx *Tx[M, E, F])
+
+	// Agenda says what is left to do.
+	Agenda() Agenda
+}
+
+// Worker does the I/O of one incarnation.
+type Worker[E, F, R any] interface {
+	// Run carries out an effect on a goroutine of its own. It must return soon
+	// after ctx ends.
+	Run(ctx context.Context, effect E) R
+
+	// Observe hears each fact after its commit, in order. It must not block.
+	Observe(fact F)
+}
+
+// Agenda is what an actor has left to do.
+type Agenda struct {
+	// Stored outlives the process, so it must follow from the snapshot alone.
+	Stored persistence.Agenda
+
+	// Timer is when to advance again, if this incarnation is still there.
+	Timer time.Time
+	// Working asks a drain to wait.
+	Working bool
+	// Spent says that no more messages are expected, so there is no point in lingering.
+	Spent bool
+}
+
+// next returns the earlier of the agenda's two times, or zero.
+func (a Agenda) next() time.Time {
+	if a.Timer.IsZero() || (!a.Stored.Wake.IsZero() && a.Stored.Wake.Before(a.Timer)) {
+		return a.Stored.Wake
+	}
+	return a.Timer
+}
+
+// Phase is where the process stands in its life.
+type Phase int32
+
+// The phases, in order.
+const (
+	Running  Phase = iota
+	Draining       // finish what is in flight, and start nothing that can wait
+	Aborting       // the drain is out of time: note what is cut short, and stop
+)

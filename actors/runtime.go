@@ -1,0 +1,142 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/sirupsen/logrus"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// Errors of an offer whose outcome is unknown. Either may be retried.
+var (
+	ErrRestarting = errors.New("the actor is restarting")
+	ErrStopped    = errors.New("the gateway is stopping")
+)
+
+const (
+	// claimsMax paces the loading of actors, as at a boot that finds thousands.
+	claimsMax = 64
+	// quietPoll is how often a drain looks whether the actors have gone quiet.
+	quietPoll = 5 * time.Millisecond
+	// abortGrace is how long actors get to note what a drain cuts short.
+	abortGrace = time.Second
+)
+
+// Runtime runs the actors of one process.
+type Runtime struct {
+	store  persistence.Store
+	log    logrus.FieldLogger
+	system *actor.ActorSystem
+	root   *actor.RootContext
+	groups map[string]group
+	faults faults
+	claims chan struct{}
+
+	phase  atomic.Int32
+	active atomic.Int64   // actors that have mail, a commit or work that a drain waits for
+	live   sync.WaitGroup // actors whose effects may still be running
+}
+
+// group is a [Group] of any kind.
+type group interface {
+	hint(persistence.Address, persistence.Item)
+	rouse(persistence.Address)
+	wakeAll()
+	close()
+	size() int
+}
+
+// NewRuntime returns a runtime with no kinds. It does not own the store.
+func NewRuntime(store persistence.Store, log logrus.FieldLogger) *Runtime {
+	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
+		return slog.New(logBridge{log})
+	}))
+	root := system.Root.Copy().WithGuardian(&supervisor{})
+	root.Self() // Makes the parent now: its first use is not safe for concurrent callers.
+	return &Runtime{
+		store:  store,
+		log:    log,
+		system: system,
+		root:   root,
+		groups: map[string]group{},
+		claims: make(chan struct{}, claimsMax),
+	}
+}
+
+// Rouse brings an actor into memory, or has one that is there look at its stored
+// inbox and its agenda again. It is harmless at any time.
+func (r *Runtime) Rouse(address persistence.Address) {
+	if group := r.group(address); group != nil {
+		group.rouse(address)
+	}
+}
+
+func (r *Runtime) hint(address persistence.Address, item persistence.Item) {
+	if group := r.group(address); group != nil {
+		group.hint(address, item)
+	}
+}
+
+func (r *Runtime) group(address persistence.Address) group {
+	group := r.groups[address.Kind]
+	if group == nil {
+		r.faults.set(address, fmt.Errorf("this build has no actor of kind %q; its work is kept", address.Kind))
+	}
+	return group
+}
+
+// Phase returns where the process stands.
+func (r *Runtime) Phase() Phase { return Phase(r.phase.Load()) }
+
+// InMemory returns how many actors of a kind are not passivated.
+func (r *Runtime) InMemory(kind string) int { return r.groups[kind].size() }
+
+// Faults lists the actors that cannot run, or that hold an item they cannot handle.
+func (r *Runtime) Faults() []Fault { return r.faults.list() }
+
+// Drain lets the actors finish what they have in flight. If ctx ends first, they
+// are told to abort it, and Drain reports false.
+func (r *Runtime) Drain(ctx context.Context) bool {
+	if r.enter(ctx, Draining) {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortGrace)
+	defer cancel()
+	r.enter(ctx, Aborting)
+	return false
+}
+
+// enter moves to a phase, and waits until every actor is quiet in it.
+func (r *Runtime) enter(ctx context.Context, phase Phase) bool {
+	r.phase.Store(int32(phase))
+	for _, group := range r.groups {
+		group.wakeAll()
+	}
+	poll := time.NewTicker(quietPoll)
+	defer poll.Stop()
+	for r.active.Load() > 0 {
+		select {
+		case <-poll.C:
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// Close stops every actor where it stands, and waits for their effects to end.
+func (r *Runtime) Close() {
+	for _, group := range r.groups {
+		group.close()
+	}
+	r.live.Wait()
+	r.system.Shutdown()
+}

@@ -1,0 +1,67 @@
+package actors
+
+import "github.com/holdfast-gateway/holdfast/persistence"
+
+// Tx gathers what one step decides. Nothing in it is seen outside the actor
+// until all of it is committed.
+type Tx[M, E, F any] struct {
+	Writes
+	Phase Phase
+
+	inbox   *inbox[M]
+	tickets *tickets
+
+	postponed bool
+	cancelled bool
+	effects   []E
+	facts     []F
+}
+
+// Postpone leaves the message being received in the inbox, behind those that
+// were postponed before it.
+func (tx *Tx[M, E, F]) Postpone() { tx.postponed = true }
+
+// Waiting returns how many messages are postponed.
+func (tx *Tx[M, E, F]) Waiting() int { return len(tx.inbox.waiting) }
+
+// Peek returns the oldest postponed message. There must be one.
+func (tx *Tx[M, E, F]) Peek() M {
+	oldest := tx.inbox.waiting[0]
+	tx.inbox.handling = oldest.id
+	return oldest.message
+}
+
+// Next consumes and returns the oldest postponed message. There must be one.
+func (tx *Tx[M, E, F]) Next() M {
+	message := tx.Peek()
+	tx.consume(tx.inbox.waiting[0].id)
+	tx.inbox.waiting[0] = nil
+	tx.inbox.waiting = tx.inbox.waiting[1:]
+	return message
+}
+
+func (tx *Tx[M, E, F]) consume(id persistence.ItemID) {
+	if id != 0 { // An offer that is handled in the step that receives it is never stored.
+		tx.commit.Consume = append(tx.commit.Consume, id)
+	}
+}
+
+// Start runs an effect once the step is committed.
+func (tx *Tx[M, E, F]) Start(effect E) { tx.effects = append(tx.effects, effect) }
+
+// Cancel ends every effect started so far, and drops their results. Later effects
+// wait for them to return.
+func (tx *Tx[M, E, F]) Cancel() {
+	tx.cancelled = true
+	tx.effects = nil
+}
+
+// Announce tells the worker a fact once the step is committed.
+func (tx *Tx[M, E, F]) Announce(fact F) { tx.facts = append(tx.facts, fact) }
+
+// Take reports whether the actor holds one of the slots. If not, it is in line
+// for one, and is advanced when it gets it.
+func (tx *Tx[M, E, F]) Take(slots *Slots) bool { return tx.tickets.take(slots) }
+
+// Release gives back the actor's slot or its place in line, if it has either.
+func (tx *Tx[M, E, F]) Release(slots *Slots) { tx.tickets.release(slots) }

@@ -1,0 +1,84 @@
+package actors
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// A step takes no further event once its commit has grown this far. The rest of
+// the Store's limits is room for the event that crosses the line.
+const (
+	stepWritesMax = persistence.CommitWritesMax / 4
+	stepBytesMax  = 1 << 20
+)
+
+// Writes is the part of a [Tx] that every kind has in common. One kind's package
+// takes it to let another kind's step send it a message.
+type Writes struct {
+	// Now is the time of the step.
+	Now time.Time
+
+	commit persistence.Commit
+	bytes  int
+	newID  func(time.Time) string
+}
+
+// Self returns the address of the actor that is stepping.
+func (w *Writes) Self() persistence.Address { return w.commit.Actor }
+
+// NewID returns a fresh id, as [NewID] does.
+func (w *Writes) NewID() string { return w.newID(w.Now) }
+
+// Put writes a record.
+func (w *Writes) Put(record persistence.Record) {
+	w.commit.Put = append(w.commit.Put, record)
+	w.bytes += len(record.Value)
+}
+
+// Delete removes a record that an earlier step wrote.
+func (w *Writes) Delete(key persistence.Key) {
+	w.commit.Delete = append(w.commit.Delete, key)
+}
+
+// Send puts an encoded message in the inbox of an actor of the same tenant.
+func (w *Writes) Send(kind, name string, body []byte) {
+	w.commit.Send = append(w.commit.Send, persistence.Envelope{Kind: kind, Name: name, Body: body})
+	w.bytes += len(body)
+}
+
+// Full reports that the step should leave further work to the next one, which
+// follows at once.
+func (w *Writes) Full() bool { return w.count() >= stepWritesMax || w.bytes >= stepBytesMax }
+
+func (w *Writes) count() int {
+	return len(w.commit.Put) + len(w.commit.Delete) + len(w.commit.Send) + len(w.commit.Consume)
+}
+
+// Encode returns the stored form of a snapshot, message or record.
+func Encode[T any](value T) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // A provider's opaque fields must come back byte for byte.
+	if err := encoder.Encode(value); err != nil {
+		panic(fmt.Sprintf("actors: cannot encode %T: %v", value, err))
+	}
+	return out.Bytes()[:out.Len()-1]
+}
+
+var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+// NewID returns a random id of 24 letters and digits. Ids sort by the millisecond
+// in which they were made.
+func NewID(now time.Time) string {
+	var id [15]byte
+	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMilli())<<16)
+	rand.Read(id[6:])
+	return idEncoding.EncodeToString(id[:])
+}

@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-gateway/holdfast/config"
+)
+
+// Toolbox holds an agent's tools and enforces who may call them. Every sender is
+// offered the same list, so that the start of a request never changes.
+type Toolbox struct {
+	tools  []Tool
+	specs  []ToolSpec
+	redact *strings.Replacer
+}
+
+// secretBytesMin keeps stand-ins for a key, such as "none" or "ollama", from
+// being blanked out of ordinary text.
+const secretBytesMin = 8
+
+// NewToolbox returns a toolbox that keeps secrets out of what its tools return.
+func NewToolbox(tools []Tool, secrets []string) *Toolbox {
+	box := &Toolbox{tools: tools}
+	for _, tool := range tools {
+		box.specs = append(box.specs, tool.ToolSpec)
+	}
+	var pairs []string
+	for _, secret := range secrets {
+		if len(secret) >= secretBytesMin {
+			pairs = append(pairs, secret, "[secret]")
+		}
+	}
+	box.redact = strings.NewReplacer(pairs...)
+	return box
+}
+
+// Specs returns what the model is told about the tools.
+func (b *Toolbox) Specs() []ToolSpec { return b.specs }
+
+func (b *Toolbox) find(name string) (Tool, bool) {
+	i := slices.IndexFunc(b.tools, func(tool Tool) bool { return tool.Name == name })
+	if i < 0 {
+		return Tool{}, false
+	}
+	return b.tools[i], true
+}
+
+// Replay returns a tool's class. A tool that no longer exists is unsafe.
+func (b *Toolbox) Replay(name string) Replay {
+	tool, _ := b.find(name)
+	return tool.Replay
+}
+
+// Check returns why a call may not run, in words for the model, or nil. It does no I/O.
+func (b *Toolbox) Check(scope Scope, call Call) error {
+	tool, ok := b.find(call.Name)
+	switch {
+	case !ok:
+		return fmt.Errorf("there is no tool named %q; use one of those listed", Clip(call.Name, 100))
+	case scope.Role != config.RoleOwner && scope.Role != config.RoleMember:
+		return fmt.Errorf("the sender is a guest, and guests cannot use %s; answer without it", tool.Name)
+	case !allows(scope.Access, tool.Needs) && scope.Role == config.RoleMember && tool.Needs == config.AccessFull:
+		return fmt.Errorf("%s runs only for an owner, and the sender is a member; answer without it", tool.Name)
+	case !allows(scope.Access, tool.Needs):
+		return fmt.Errorf("%s needs `access: %s`, and this agent has `access: %s`; the operator can change that in the config",
+			tool.Name, tool.Needs, scope.Access)
+	case !json.Valid([]byte(call.Arguments)):
+		return fmt.Errorf("the arguments are not valid JSON; call %s again with a complete JSON object", tool.Name)
+	}
+	return nil
+}
+
+func allows(has, needs config.Access) bool {
+	order := []config.Access{config.AccessReadOnly, config.AccessWorkspace, config.AccessFull}
+	return slices.Index(order, has) >= slices.Index(order, needs)
+}
+
+// Run runs a call that [Toolbox.Check] has let through, and returns what the model is to read.
+func (b *Toolbox) Run(ctx context.Context, scope Scope, call Call) (string, CallOutcome) {
+	tool, _ := b.find(call.Name)
+	output, err := tool.Run(ctx, scope, json.RawMessage(call.Arguments))
+
+	output, outcome := Clip(b.redact.Replace(output), ToolOutputBytesMax), CallDone
+	if err != nil {
+		output = strings.TrimLeft(output+"\nError: "+Clip(b.redact.Replace(err.Error()), 4<<10), "\n")
+		outcome = CallFailed
+	}
+	return output, outcome
+}
+
+// Clip returns text as valid UTF-8, cut to about limit bytes with a mark if it is longer.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "… [cut]"
+}
