@@ -9,8 +9,12 @@ import (
 )
 
 // Config is a gateway's settings.
+//
+// The struct is the schema. A field's mapstructure tag makes it a key of the
+// file and a HOLDFAST_ variable, and its holds tag marks a path, a URL or a
+// secret. Its default and its check belong in [Config.Resolve].
 type Config struct {
-	StateDir  string              `mapstructure:"state_dir"`
+	StateDir  string              `mapstructure:"state_dir" holds:"path"`
 	Listen    string              `mapstructure:"listen"`
 	Auth      Auth                `mapstructure:"auth"`
 	Log       Log                 `mapstructure:"log"`
@@ -27,7 +31,7 @@ type Config struct {
 
 // Auth guards the HTTP API.
 type Auth struct {
-	Token string `mapstructure:"token"` // empty: generated, and kept in the state directory
+	Token string `mapstructure:"token" holds:"secret"` // empty: generated, and kept in the state directory
 }
 
 // Log shapes the gateway's log.
@@ -39,8 +43,8 @@ type Log struct {
 // Provider is a service that runs models.
 type Provider struct {
 	API     string `mapstructure:"api"`
-	BaseURL string `mapstructure:"base_url"`
-	APIKey  string `mapstructure:"api_key"`
+	BaseURL string `mapstructure:"base_url" holds:"url"`
+	APIKey  string `mapstructure:"api_key" holds:"secret"`
 
 	FirstTokenTimeout time.Duration `mapstructure:"first_token_timeout"`
 	IdleTimeout       time.Duration `mapstructure:"idle_timeout"` // between pieces of a response
@@ -49,7 +53,7 @@ type Provider struct {
 // Agent is a model with a workspace and a level of access.
 type Agent struct {
 	Model     string `mapstructure:"model"` // provider/name
-	Workspace string `mapstructure:"workspace"`
+	Workspace string `mapstructure:"workspace" holds:"path"`
 	Access    Access `mapstructure:"access"`
 }
 
@@ -63,8 +67,8 @@ func (a Agent) SplitModel() (provider, name string) {
 // Channel is one account on a chat platform.
 type Channel struct {
 	Type      string   `mapstructure:"type"`
-	Token     string   `mapstructure:"token"`
-	APIURL    string   `mapstructure:"api_url"` // empty: the platform's own
+	Token     string   `mapstructure:"token" holds:"secret"`
+	APIURL    string   `mapstructure:"api_url" holds:"url"` // empty: the platform's own
 	Agent     string   `mapstructure:"agent"`
 	Owners    []string `mapstructure:"owners"`
 	AllowFrom []string `mapstructure:"allow_from"` // sender ids, or "*" for anyone

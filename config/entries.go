@@ -1,0 +1,120 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+func resolveProviders(c Config, known Known, r *report) map[string]Provider {
+	return resolveEach(r, "providers", c.Providers, func(at key, id string, p Provider) Provider {
+		v, isVendor := vendorByID(id)
+
+		p.API = oneOf(r, at.child("api"), cmp.Or(p.API, "openai-chat"), known.APIs...)
+		p.BaseURL = r.url(at.child("base_url"), cmp.Or(p.BaseURL, v.baseURL))
+		if p.BaseURL == "" {
+			r.add(at.child("base_url"), "is missing", "give the server's address, such as http://127.0.0.1:11434/v1")
+		}
+
+		r.credential(at.child("api_key"), p.APIKey)
+		if isVendor && p.BaseURL == v.baseURL && p.APIKey == "" {
+			r.add(at.child("api_key"), "is missing", "set it, such as to ${"+v.keyVariable+"}")
+		}
+
+		p.FirstTokenTimeout = positive(r, at.child("first_token_timeout"), p.FirstTokenTimeout, 3*time.Minute)
+		p.IdleTimeout = positive(r, at.child("idle_timeout"), p.IdleTimeout, time.Minute)
+		return p
+	})
+}
+
+// resolveAgents needs c's state directory and providers resolved.
+func resolveAgents(c Config, r *report) map[string]Agent {
+	if len(c.Agents) == 0 {
+		c.Agents = map[string]Agent{mainAgent: {}}
+	}
+	providers, model := indexOf(c.Providers), defaultModel(c.Providers)
+
+	return resolveEach(r, "agents", c.Agents, func(at key, id string, a Agent) Agent {
+		a.Model = resolveModel(r, at.child("model"), cmp.Or(a.Model, model), providers)
+		a.Access = oneOf(r, at.child("access"), cmp.Or(a.Access, AccessWorkspace), AccessReadOnly, AccessWorkspace, AccessFull)
+
+		if a.Workspace == "" {
+			a.Workspace = filepath.Join(c.StateDir, "workspaces", "default", id)
+			return a
+		}
+		a.Workspace = r.path(at.child("workspace"), a.Workspace)
+		if rel, err := filepath.Rel(a.Workspace, c.StateDir); err == nil && filepath.IsLocal(rel) && a.Access != AccessFull {
+			r.add(at.child("workspace"), "contains state_dir, so the agent could read the token and every chat", "choose another folder")
+		}
+		return a
+	})
+}
+
+func resolveModel(r *report, at key, model string, providers index) string {
+	provider, name := Agent{Model: model}.SplitModel()
+	id, defined := providers.find(provider)
+	v, isVendor := vendorByID(id)
+
+	example := "openai"
+	if len(providers.ids) > 0 {
+		example = providers.ids[0]
+	}
+
+	switch {
+	case model == "" && len(providers.ids) == 0:
+		r.add(at, "no model is set", "export ANTHROPIC_API_KEY or OPENAI_API_KEY, or run `holdfast init`")
+	case model == "":
+		variable := variablePrefix + variableName(strings.Join(at, "_"))
+		r.add(at, "no model is set", fmt.Sprintf("set this key or %s to %s/<model name>, or run `holdfast init`", variable, example))
+	case provider == "" || name == "":
+		r.add(at, "is not in the form provider/name", "write "+example+"/<model name>")
+	case defined:
+	case isVendor:
+		r.add(at, fmt.Sprintf("provider %q has no key", id), "export "+v.keyVariable+", or define it under providers")
+	case len(providers.ids) == 0:
+		r.add(at, "names a provider that is not defined", "add it under providers, with a base_url")
+	default:
+		r.add(at, "names a provider that is not defined", suggest(id, providers.ids))
+	}
+	return id + "/" + name
+}
+
+// resolveChannels needs c's agents resolved.
+func resolveChannels(c Config, known Known, r *report) map[string]Channel {
+	agents, defaultAgent := indexOf(c.Agents), c.DefaultAgent()
+	tokenUsers := map[string]string{}
+
+	return resolveEach(r, "channels", c.Channels, func(at key, id string, ch Channel) Channel {
+		if id == "api" || id == "once" {
+			r.add(at, "this id is reserved for the HTTP API's sessions", "choose another")
+		}
+		if ch.Type == "" && !slices.ContainsFunc(known.ChannelTypes, func(t string) bool { return strings.EqualFold(t, id) }) {
+			r.add(at.child("type"), "is missing, and the id is not a type", suggest(id, known.ChannelTypes))
+		}
+		ch.Type = oneOf(r, at.child("type"), cmp.Or(ch.Type, id), known.ChannelTypes...)
+		ch.APIURL = r.url(at.child("api_url"), ch.APIURL)
+
+		r.credential(at.child("token"), ch.Token)
+		if other, taken := tokenUsers[ch.Token]; taken && ch.Token != "" {
+			r.add(at.child("token"), "is also the token of "+other+", and each would take the other's messages", "give each channel its own")
+		}
+		tokenUsers[ch.Token] = at.String()
+
+		var defined bool
+		if ch.Agent, defined = agents.find(cmp.Or(ch.Agent, defaultAgent)); !defined {
+			r.add(at.child("agent"), "names an agent that is not defined", suggest(ch.Agent, agents.ids))
+		}
+
+		ch.Owners, ch.AllowFrom = slices.Clone(ch.Owners), slices.Clone(ch.AllowFrom)
+		if slices.Contains(ch.Owners, "*") {
+			r.add(at.child("owners"), `cannot hold "*"`, "list sender ids")
+		}
+		if ch.Role != "" {
+			ch.Role = oneOf(r, at.child("role"), ch.Role, RoleGuest, RoleMember, RoleOwner)
+		}
+		return ch
+	})
+}

@@ -1,0 +1,143 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/spf13/viper"
+)
+
+const (
+	stateDirDefault = "~/.holdfast"
+	fileDefault     = stateDirDefault + "/holdfast.yaml"
+	fileVariable    = variablePrefix + "CONFIG"
+)
+
+var (
+	errNoHome    = errors.New("~ has no meaning, as HOME is not set")
+	errOtherHome = errors.New("~ works only alone or before a slash")
+)
+
+// DefaultPath returns the file that Load reads when it is given none: the one
+// that HOLDFAST_CONFIG names, or else ~/.holdfast/holdfast.yaml.
+func DefaultPath() (string, error) {
+	env := readEnvironment()
+	path, err := env.absolute(cmp.Or(env[fileVariable], fileDefault), "")
+	if err != nil {
+		return "", fmt.Errorf("find the config file: %w; name it with --config or %s", err, fileVariable)
+	}
+	return path, nil
+}
+
+// Load reads the file at path, applies the environment, and resolves the
+// result. An empty path means [DefaultPath]; only ~/.holdfast/holdfast.yaml may
+// be absent. Bad settings are returned together, as an [*Error].
+func Load(path string, known Known) (Config, error) {
+	env, report := readEnvironment(), newReport()
+
+	c, err := gather(path, env, report)
+	if err != nil {
+		return Config{}, err
+	}
+	c.Providers = env.addVendors(c, report)
+	c.ToolEnv = env.forTools()
+	return c.resolve(known, report)
+}
+
+// gather returns what the file and the HOLDFAST_ variables say. It fails only
+// if the file cannot be parsed; bad settings go to the report.
+func gather(path string, env environment, report *report) (Config, error) {
+	doc, err := readDocument(cmp.Or(path, env[fileVariable]), env, report)
+	if err != nil {
+		return Config{}, err
+	}
+
+	// No id can hold this delimiter, so viper splits none of them.
+	const delimiter = "\x00"
+	layers := viper.NewWithOptions(viper.KeyDelimiter(delimiter))
+
+	overridden := map[string]bool{}
+	fromEnv := converter{env: env, report: report}
+	for _, s := range env.overrides(doc) {
+		overridden[s.key.String()] = true
+		layers.Set(strings.Join(s.key, delimiter), fromEnv.convert(s))
+	}
+
+	fromFile := converter{env: env, dir: filepath.Dir(report.file), report: report}
+	for _, s := range doc.settings {
+		if overridden[s.key.String()] {
+			continue // A ${NAME} that is not needed need not be set.
+		}
+		if s, ok := fromFile.expand(s); ok {
+			layers.SetDefault(strings.Join(s.key, delimiter), fromFile.convert(s))
+		}
+	}
+
+	var c Config
+	if err := layers.Unmarshal(&c); err != nil {
+		return Config{}, fmt.Errorf("decode the settings: %w", err)
+	}
+	c.keep(doc.entries)
+	if c.StateDir == "" {
+		c.StateDir, _ = fromEnv.path(key{"state_dir"}, stateDirDefault).(string)
+	}
+	return c, nil
+}
+
+func readDocument(named string, env environment, report *report) (*document, error) {
+	doc := &document{report: report}
+
+	path, err := env.absolute(cmp.Or(named, fileDefault), "")
+	if err == nil {
+		err = doc.readFrom(path)
+	}
+
+	var invalid *Error
+	switch {
+	case err == nil, named == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoHome)):
+		return doc, nil
+	case errors.As(err, &invalid):
+		return nil, err
+	default:
+		return nil, fmt.Errorf("read the config file: %w; check the path, or run `holdfast init` to create it", err)
+	}
+}
+
+func (d *document) readFrom(path string) error {
+	top, err := readFile(path)
+	if err != nil {
+		return err
+	}
+
+	d.report.file = path
+	if top != nil {
+		d.read(top, nil, field{typ: reflect.TypeFor[Config]()})
+	}
+	if d.report.failed[""] {
+		return d.report.err() // Nothing in it could be read, so all else would be called missing.
+	}
+	return nil
+}
+
+// keep adds those of the entries that viper dropped for having no values.
+func (c *Config) keep(entries []key) {
+	for _, f := range fieldsOf(reflect.TypeFor[Config]()) {
+		if f.typ.Kind() != reflect.Map {
+			continue
+		}
+		section := reflect.ValueOf(c).Elem().Field(f.index)
+		if section.IsNil() {
+			section.Set(reflect.MakeMap(f.typ))
+		}
+		for _, entry := range entries {
+			if id := reflect.ValueOf(entry[1]); entry[0] == f.name && !section.MapIndex(id).IsValid() {
+				section.SetMapIndex(id, reflect.Zero(f.typ.Elem()))
+			}
+		}
+	}
+}

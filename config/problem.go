@@ -1,0 +1,140 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Problem is one thing wrong with the settings. It never quotes a value, since
+// any value may be a misplaced secret.
+type Problem struct {
+	Path   string // such as agents.main.model; empty for the file as a whole
+	Source string // such as "line 12" or a variable's name; empty if neither set it
+	Cause  string
+	Remedy string
+}
+
+func (p Problem) String() string {
+	place := p.Path + p.Source
+	if p.Path != "" && p.Source != "" {
+		place = fmt.Sprintf("%s (%s)", p.Path, p.Source)
+	}
+	if place != "" {
+		place += ": "
+	}
+	return place + p.Cause + "; " + p.Remedy
+}
+
+// Error lists all that is wrong with the settings.
+type Error struct {
+	File     string // empty if no file was read
+	Problems []Problem
+}
+
+func (e *Error) Error() string {
+	var text strings.Builder
+	text.WriteString("invalid configuration")
+	if e.File != "" {
+		text.WriteString(" in " + e.File)
+	}
+	text.WriteString(":")
+	for _, p := range e.Problems {
+		text.WriteString("\n  " + p.String())
+	}
+	return text.String()
+}
+
+// report gathers problems. It keeps only the first for a path and all below
+// it: a value that could not be read would otherwise also be called missing.
+type report struct {
+	file     string
+	problems []Problem
+	failed   map[string]bool
+	sources  map[string]string // by path
+}
+
+func newReport() *report {
+	return &report{failed: map[string]bool{}, sources: map[string]string{}}
+}
+
+func (r *report) add(at key, cause, remedy string) {
+	for depth := range at {
+		if r.failed[at[:depth+1].String()] {
+			return
+		}
+	}
+	r.failed[at.String()] = true
+	r.note(at, r.sources[at.String()], cause, remedy)
+}
+
+// note adds a problem that does not stand in the way of further checks.
+func (r *report) note(at key, source, cause, remedy string) {
+	r.problems = append(r.problems, Problem{at.String(), source, cause, remedy})
+}
+
+func (r *report) err() error {
+	if len(r.problems) == 0 {
+		return nil
+	}
+	return &Error{File: r.file, Problems: r.problems}
+}
+
+// printable makes a key fit for a message. What follows a colon, an equals
+// sign or a space is cut: it is a value that was run into its key.
+func printable(name string) string {
+	if i := strings.IndexAny(name, ":= "); i >= 0 && i < len(name)-1 {
+		name = name[:i+1] + "…"
+	}
+	if len(name) > idBytesMax+len("…") {
+		name = strings.ToValidUTF8(name[:idBytesMax], "") + "…"
+	}
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, name)
+}
+
+// suggest returns the remedy for a word that is none of the options.
+func suggest(word string, options []string) string {
+	const shownMax = 20
+
+	if len(options) == 0 {
+		return "none is available"
+	}
+	options = options[:min(len(options), shownMax)]
+	if best, ok := nearest(word, options); ok {
+		return fmt.Sprintf("did you mean %q?", best)
+	}
+	return "use one of: " + strings.Join(options, ", ")
+}
+
+// nearest returns the option of which word is likely a misspelling.
+func nearest(word string, options []string) (string, bool) {
+	word = printable(word)
+	best := slices.MinFunc(options, func(a, b string) int {
+		return editDistance(word, a) - editDistance(word, b)
+	})
+	return best, editDistance(word, best) <= min(2, len(best)/2)
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	listenDefault = "127.0.0.1:18800"
+	mainAgent     = "main"
+)
+
+// Known is what the program has been built with. A provider's api and a
+// channel's type must be among them.
+type Known struct {
+	APIs         []string
+	ChannelTypes []string
+}
+
+// Resolve returns a copy of c with defaults in place of zero values, ids in
+// lower case and paths absolute, or an [*Error] with all that is wrong.
+// Resolving the result again changes nothing.
+//
+// It does not read the environment, so StateDir has no default and ~ no meaning.
+func (c Config) Resolve(known Known) (Config, error) {
+	return c.resolve(known, newReport())
+}
+
+// DefaultAgent returns the agent that answers when none is named: main, or
+// else the first by name.
+func (c Config) DefaultAgent() string {
+	if _, ok := c.Agents[mainAgent]; ok || len(c.Agents) == 0 {
+		return mainAgent
+	}
+	return slices.Min(slices.Collect(maps.Keys(c.Agents)))
+}
+
+func (c Config) resolve(known Known, r *report) (Config, error) {
+	c.StateDir = r.path(key{"state_dir"}, c.StateDir)
+	c.Listen = r.listen(c.Listen)
+	r.token(c.Auth.Token)
+
+	c.Log.Level = oneOf(r, key{"log", "level"}, cmp.Or(c.Log.Level, "info"), "debug", "info", "warn", "error")
+	c.Log.Format = oneOf(r, key{"log", "format"}, cmp.Or(c.Log.Format, "text"), "text", "json")
+
+	c.Providers = resolveProviders(c, known, r)
+	c.Agents = resolveAgents(c, r)
+	c.Channels = resolveChannels(c, known, r)
+	c.Limits = c.Limits.resolve(r)
+	c.Recovery = c.Recovery.resolve(r)
+	c.ToolEnv = slices.Clone(c.ToolEnv)
+
+	if err := r.err(); err != nil {
+		return Config{}, err
+	}
+	return c, nil
+}
+
+func (l Limits) resolve(r *report) Limits {
+	at := key{"limits"}
+	l.ConcurrentTurns = positive(r, at.child("concurrent_turns"), l.ConcurrentTurns, 256)
+	l.TurnSteps = positive(r, at.child("turn_steps"), l.TurnSteps, 100)
+	l.TurnTime = positive(r, at.child("turn_time"), l.TurnTime, time.Hour)
+	return l
+}
+
+func (v Recovery) resolve(r *report) Recovery {
+	at := key{"recovery"}
+	v.Attempts = positive(r, at.child("attempts"), v.Attempts, 3)
+	v.MaxAge = positive(r, at.child("max_age"), v.MaxAge, 2*time.Hour)
+	v.Drain = positive(r, at.child("drain"), v.Drain, 5*time.Minute)
+	v.BreakerBoots = positive(r, at.child("breaker_boots"), v.BreakerBoots, 3)
+	v.BreakerWindow = positive(r, at.child("breaker_window"), v.BreakerWindow, 5*time.Minute)
+	return v
+}

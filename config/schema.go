@@ -1,0 +1,68 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// The values of the holds tag.
+const (
+	holdsPath   = "path"
+	holdsURL    = "url"
+	holdsSecret = "secret"
+)
+
+// key is the way from the top of the file to a value, in lower case.
+type key []string
+
+func (k key) child(name string) key { return append(slices.Clip(k), name) }
+
+func (k key) String() string { return strings.Join(k, ".") }
+
+// field is a key that one of the schema's structs accepts.
+type field struct {
+	name  string
+	index int
+	typ   reflect.Type
+	holds string
+}
+
+func fieldsOf(section reflect.Type) []field {
+	var fields []field
+	for f := range section.Fields() {
+		if name := f.Tag.Get("mapstructure"); name != "-" {
+			fields = append(fields, field{name, f.Index[0], f.Type, f.Tag.Get("holds")})
+		}
+	}
+	return fields
+}
+
+func namesOf(fields []field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return names
+}
+
+// eachValue visits every field under v that is not itself a section.
+func eachValue(v reflect.Value, visit func(field, reflect.Value)) {
+	for _, f := range fieldsOf(v.Type()) {
+		switch value := v.Field(f.index); value.Kind() {
+		case reflect.Struct:
+			eachValue(value, visit)
+		case reflect.Map:
+			for _, entry := range value.Seq2() {
+				eachValue(entry, visit)
+			}
+		default:
+			visit(f, value)
+		}
+	}
+}
+
+// variableName spells a key or an id the way that a variable's name does.
+func variableName(name string) string {
+	return strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}

@@ -1,0 +1,174 @@
+package config
+
+import (
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// converter turns the settings of one source into values of their fields'
+// types, and reports those that it cannot.
+type converter struct {
+	env    environment
+	dir    string // where a relative path starts
+	report *report
+}
+
+// expand replaces each ${NAME} in s. The result is not searched again.
+func (c converter) expand(s setting) (setting, bool) {
+	var missing []string
+	wellFormed := true
+
+	replace := func(text string) string {
+		var out strings.Builder
+		for {
+			before, after, found := strings.Cut(text, "${")
+			out.WriteString(before)
+			if !found {
+				return out.String()
+			}
+			name, rest, closed := strings.Cut(after, "}")
+			wellFormed = wellFormed && closed && isVariableName(name)
+			if strings.TrimSpace(c.env[name]) == "" {
+				missing = append(missing, name)
+			}
+			out.WriteString(c.env[name])
+			text = rest
+		}
+	}
+
+	s.text = replace(s.text)
+	for i, item := range s.items {
+		s.items[i] = replace(item)
+	}
+
+	switch {
+	case !wellFormed:
+		c.report.add(s.key, "${ does not start a variable's name", "write ${NAME}, with only letters, digits and _ inside")
+	case len(missing) > 0:
+		c.report.add(s.key, "unset or empty in the environment: "+strings.Join(missing, ", "), "export it, or write the value here")
+	}
+	return s, wellFormed && len(missing) == 0
+}
+
+func isVariableName(name string) bool {
+	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+	return name != "" && strings.Trim(name, allowed) == ""
+}
+
+// convert returns the value of s, or nil if it is empty or reported as bad.
+func (c converter) convert(s setting) any {
+	text := strings.TrimSpace(s.text)
+
+	switch typ := s.field.typ; {
+	case hasCurlyQuotes(text) || hasCurlyQuotes(s.items...):
+		c.report.add(s.key, "is in curly quotes", `use straight ones: "`)
+	case typ.Kind() == reflect.Slice:
+		return splitList(append(s.items, text))
+	case text == "" && s.key.String() == tokenPath:
+		c.report.add(s.key, "is empty", tokenRemedy)
+	case text == "":
+	case typ == reflect.TypeFor[time.Duration]():
+		return c.duration(s.key, text)
+	case typ.Kind() == reflect.Int:
+		if n, err := strconv.Atoi(strings.ReplaceAll(text, "_", "")); err == nil && n > 0 {
+			return n
+		}
+		c.report.add(s.key, "not a valid number", "write "+describe(typ))
+	case typ == reflect.TypeFor[*bool]():
+		return c.boolean(s.key, text)
+	case s.field.holds == holdsPath:
+		return c.path(s.key, text)
+	default:
+		return text
+	}
+	return nil
+}
+
+// duration refuses zero, which Resolve would take for "use the default".
+func (c converter) duration(at key, text string) any {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		c.report.add(at, "a number alone is not a duration", "add a unit, as in 30s, 5m or 2h")
+		return nil
+	}
+	d, err := time.ParseDuration(strings.ToLower(text))
+	if err != nil || d <= 0 {
+		c.report.add(at, "not a valid duration", "write "+describe(reflect.TypeOf(d)))
+		return nil
+	}
+	return d
+}
+
+func (c converter) boolean(at key, text string) any {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true
+	case "false", "no", "off", "0":
+		return false
+	}
+	c.report.add(at, "neither true nor false", "write one of the two")
+	return nil
+}
+
+func (c converter) path(at key, text string) any {
+	path, err := c.env.absolute(text, c.dir)
+	if err != nil {
+		c.report.add(at, err.Error(), "write the full path")
+		return nil
+	}
+	return path
+}
+
+// absolute expands a leading ~ and starts a relative path at dir.
+func (env environment) absolute(path, dir string) (string, error) {
+	first, rest, _ := strings.Cut(path, "/")
+	switch {
+	case first == "~" && env["HOME"] == "":
+		return "", errNoHome
+	case first == "~":
+		path = filepath.Join(env["HOME"], rest)
+	case strings.HasPrefix(first, "~"):
+		return "", errOtherHome
+	case !filepath.IsAbs(path):
+		path = filepath.Join(dir, path)
+	}
+	return filepath.Abs(path)
+}
+
+func splitList(texts []string) []string {
+	var items []string
+	for _, text := range texts {
+		for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '，' }) {
+			if item = strings.TrimSpace(item); item != "" {
+				items = append(items, item)
+			}
+		}
+	}
+	return items
+}
+
+func hasCurlyQuotes(texts ...string) bool {
+	for _, text := range texts {
+		if strings.IndexAny(text, "“”‘’„") == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func describe(typ reflect.Type) string {
+	switch {
+	case typ == reflect.TypeFor[time.Duration]():
+		return "a duration above zero in ms, s, m or h, such as 90s"
+	case typ == reflect.TypeFor[*bool]():
+		return "true or false"
+	case typ.Kind() == reflect.Int:
+		return "a whole number above zero"
+	case typ.Kind() == reflect.Slice:
+		return "a list, such as [123, 456]"
+	default:
+		return "one value, in quotes if it starts with [ or {"
+	}
+}
