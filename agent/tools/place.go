@@ -1,0 +1,125 @@
+package tools
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/config"
+)
+
+const pathBytesMax = 4096
+
+// place is a path that a call may use. The file need not exist.
+type place struct {
+	root  *os.Root // the caller closes it
+	name  string   // within root
+	shown string   // for the model: relative if in the workspace, else absolute
+}
+
+// locate resolves a path from a model. Links are followed first, so that a
+// write replaces a link's target and not the link. What confines the call is
+// the os.Root, which holds even if a link is swapped in afterwards.
+func locate(scope agent.Scope, path string) (place, error) {
+	switch {
+	case path == "":
+		return place{}, errors.New("path is empty; name a file")
+	case len(path) > pathBytesMax:
+		return place{}, fmt.Errorf("path is longer than %d bytes", pathBytesMax)
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return place{}, errors.New("~ is not expanded; give an absolute path, or one relative to the workspace")
+	}
+
+	if err := makeWorkspace(scope); err != nil {
+		return place{}, err
+	}
+	base, err := filepath.EvalSymlinks(scope.Workspace)
+	if err != nil {
+		return place{}, err
+	}
+
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	existing, rest := followLinks(filepath.Clean(path))
+	target := filepath.Join(existing, rest)
+
+	name, err := filepath.Rel(base, target)
+	shown := name
+	if err != nil || !filepath.IsLocal(name) {
+		if scope.Access != config.AccessFull {
+			return place{}, errors.New("the path leads outside the workspace, and this call may use only files inside it")
+		}
+		base, name, shown = existing, rest, target
+		if rest == "" {
+			base, name = filepath.Dir(target), filepath.Join(".", filepath.Base(target))
+		}
+	}
+
+	root, err := os.OpenRoot(base)
+	return place{root: root, name: name, shown: shown}, err
+}
+
+// followLinks splits a clean absolute path into the real path of the part that
+// exists, and the rest.
+func followLinks(path string) (existing, rest string) {
+	for path != "/" {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved, rest
+		}
+		path, rest = filepath.Dir(path), filepath.Join(filepath.Base(path), rest)
+	}
+	return path, rest
+}
+
+func makeWorkspace(scope agent.Scope) error {
+	if err := os.MkdirAll(scope.Workspace, 0o700); err != nil {
+		return fmt.Errorf("create the workspace: %w", err)
+	}
+	return nil
+}
+
+// stat returns what is at p, which is a file or a folder.
+func (p place) stat() (fs.FileInfo, error) {
+	info, err := p.root.Lstat(p.name)
+	switch {
+	case err != nil:
+		return nil, p.explain(err)
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, fmt.Errorf("%s is a link that leads nowhere", p.shown)
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is a pipe, socket or device, not a file", p.shown)
+	}
+	return info, nil
+}
+
+// statFile is stat for a tool that cannot use a folder.
+func (p place) statFile() (fs.FileInfo, error) {
+	info, err := p.stat()
+	if err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder; use ls to see its files", p.shown)
+	}
+	return info, err
+}
+
+// open does not block, even if a FIFO has taken the file's place since stat.
+func (p place) open() (*os.File, error) {
+	file, err := p.root.OpenFile(p.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return file, p.explain(err)
+}
+
+// explain puts the path that the model knows in place of the system call's name.
+func (p place) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return fmt.Errorf("%s: %w", p.shown, err)
+}

@@ -1,0 +1,117 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/holdfast-gateway/holdfast/agent"
+)
+
+func writeSpec() spec {
+	return spec{
+		name:        "write",
+		description: "Create or replace a file, and its folders.",
+		required:    []parameter{{"path", "string"}, {"content", "string"}},
+	}
+}
+
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+// writer changes files. Sessions can share a workspace, so changes to one file
+// take turns, or an edit could undo another that had been reported as done.
+type writer struct {
+	locks [256]sync.Mutex
+}
+
+func (w *writer) lock(p place) (unlock func()) {
+	hash := crc32.ChecksumIEEE([]byte(filepath.Join(p.root.Name(), p.name)))
+	lock := &w.locks[hash%uint32(len(w.locks))]
+	lock.Lock()
+	return lock.Unlock
+}
+
+func (w *writer) write(_ context.Context, scope agent.Scope, args writeArgs) (string, error) {
+	if strings.HasSuffix(args.Path, "/") {
+		return "", errors.New("path ends with a slash; name a file, and its folders will be created")
+	}
+	p, err := locate(scope, args.Path)
+	if err != nil {
+		return "", err
+	}
+	defer p.root.Close()
+	defer w.lock(p)()
+
+	old, err := p.statFile()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if err := p.replace(old, []byte(args.Content)); err != nil {
+		return "", p.explain(err)
+	}
+	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), oneLine(p.shown)), nil
+}
+
+// replace puts data at p, on disk, or leaves the old file whole. old is nil if
+// there is none.
+func (p place) replace(old fs.FileInfo, data []byte) error {
+	if old != nil && old.Mode().Perm()&0o222 == 0 {
+		return errors.New("the file is read-only") // A rename would not notice.
+	}
+
+	folder := filepath.Dir(p.name)
+	if err := p.root.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	// The temporary file goes in the root, which must be on the target's file system.
+	dir, err := p.root.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+
+	file, err := renameio.NewPendingFile(filepath.Base(p.name),
+		renameio.WithRoot(dir), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer file.Cleanup() //nolint:errcheck // It acts only after another error, which is the one to report.
+
+	if old != nil {
+		owner := old.Sys().(*syscall.Stat_t)
+		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root may give a file away.
+	}
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+	return p.syncFolders()
+}
+
+// syncFolders makes the file's name durable, and that of any folder made for it.
+func (p place) syncFolders() error {
+	for name := p.name; name != "."; {
+		name = filepath.Dir(name)
+		dir, err := p.root.Open(name)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
