@@ -69,7 +69,7 @@ func (c calls) candidate(fragment *callFragment) *call {
 }
 
 func (c *call) repeatedBy(id, text string) bool {
-	return id != "" && id == c.id && c.arguments.closed() && text == string(c.arguments.text) && text != "{}"
+	return id != "" && id == c.id && c.arguments.closed() && text == string(c.arguments.text)
 }
 
 // followedBy reports whether a fragment begins another call.

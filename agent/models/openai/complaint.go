@@ -95,7 +95,7 @@ func (c *complaint) decodeObject(decoder *jsontext.Decoder) error {
 
 	c.message = cmp.Or(object.Error.message, object.Message.message, object.Detail.message,
 		object.Msg.message, object.Raw.message)
-	if cause := object.Metadata.message; cause != "" {
+	if cause := object.Metadata.message; cause != "" && len(cause) <= complaintBytesMax {
 		c.message += ": " + cmp.Or(parseComplaint([]byte(cause)).message, "no details")
 	}
 	c.labels = strings.Join([]string{object.Error.labels, object.Code.text, object.Type.text, object.Status.text}, " ")

@@ -120,7 +120,8 @@ func readStream(body io.Reader, answer *answer, watch *watch) error {
 		}
 		if progress {
 			watch.progressed()
-		} else if wasOpen && answer.finish != "" {
+		}
+		if answer.finish != "" && (wasOpen || progress) {
 			watch.allow(trailerTimeout)
 		}
 	}
