@@ -1,0 +1,106 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// ErrNoSession reports a session that the tenant does not have.
+var ErrNoSession = errors.New("no such session")
+
+// Activity is what a session is doing.
+type Activity string
+
+// The activities of a session.
+const (
+	Idle       Activity = "idle"
+	Working    Activity = "working"
+	Tombstoned Activity = "tombstoned"
+	Unreadable Activity = "unreadable"
+)
+
+// Summary describes a session as of its last commit.
+type Summary struct {
+	Name    Name        `json:"name"`
+	Agent   string      `json:"agent"`
+	State   Activity    `json:"state" enum:"idle,working,tombstoned,unreadable"`
+	Reason  string      `json:"reason,omitempty" doc:"Why it is tombstoned or unreadable."`
+	Turn    string      `json:"turn,omitempty" doc:"The turn in progress."`
+	Turns   int         `json:"turns"`
+	Usage   agent.Usage `json:"usage"`
+	LastSeq uint64      `json:"last_seq" doc:"The number of the newest entry."`
+	BaseSeq uint64      `json:"base_seq" doc:"The model reads only the entries after this one."`
+	Created time.Time   `json:"created,omitzero"`
+	Updated time.Time   `json:"updated,omitzero"`
+}
+
+func summarize(name Name, snapshot []byte) Summary {
+	var s state
+	if err := json.Unmarshal(snapshot, &s); err != nil {
+		return Summary{Name: name, Agent: name.Agent(), State: Unreadable, Reason: err.Error()}
+	}
+	summary := Summary{
+		Name: name, Agent: name.Agent(), State: Idle, Turns: s.Turns, Usage: s.Usage,
+		LastSeq: s.Last, BaseSeq: s.Base, Created: s.Created, Updated: s.Updated,
+	}
+	switch {
+	case s.Tombstone != nil:
+		summary.State, summary.Reason = Tombstoned, s.Tombstone.Reason
+	case s.Turn != nil:
+		summary.State, summary.Turn = Working, s.Turn.ID
+	}
+	return summary
+}
+
+// Get describes one session, without waking it.
+func (s *Service) Get(ctx context.Context, tenant persistence.Tenant, name Name) (Summary, error) {
+	values, err := s.store.Get(ctx, tenant, persistence.SnapshotKey(KindName, string(name)))
+	if err != nil {
+		return Summary{}, err
+	}
+	if values[0] == nil {
+		return Summary{}, fmt.Errorf("%w as %q", ErrNoSession, name)
+	}
+	return summarize(name, values[0]), nil
+}
+
+// List describes up to limit sessions whose names come after a name, in order.
+func (s *Service) List(ctx context.Context, tenant persistence.Tenant, after Name, limit int) ([]Summary, error) {
+	r := persistence.Range{Prefix: persistence.SnapshotsKey(KindName), Limit: limit}
+	if after != "" {
+		r.After = persistence.SnapshotKey(KindName, string(after))
+	}
+	records, err := s.store.Scan(ctx, tenant, r)
+	summaries := make([]Summary, len(records))
+	for i, record := range records {
+		summaries[i] = summarize(Name(record.Key.Last()), record.Value)
+	}
+	return summaries, err
+}
+
+// Page selects the entries after a number.
+type Page struct {
+	After uint64
+	Limit int
+}
+
+// Entries returns a page of a session's transcript, oldest first.
+func (s *Service) Entries(ctx context.Context, tenant persistence.Tenant, name Name, page Page) ([]agent.Entry, error) {
+	records, err := s.store.Scan(ctx, tenant, persistence.Range{Prefix: entriesKey(name), After: entryKey(name, page.After), Limit: page.Limit})
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]agent.Entry, len(records))
+	for i, record := range records {
+		if err := json.Unmarshal(record.Value, &entries[i]); err != nil {
+			return nil, fmt.Errorf("entry %s is unreadable: %w", record.Key.Last(), err)
+		}
+	}
+	return entries, nil
+}

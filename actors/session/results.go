@@ -1,0 +1,71 @@
+package session
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/agent"
+)
+
+// result is what an effect brings back.
+type result interface{ apply(*machine, *tx) }
+
+type (
+	modelAnswered struct{ agent.Response }
+	modelFailed   struct{ err error }
+	toolReturned  struct {
+		output  string
+		outcome agent.CallOutcome
+	}
+)
+
+func (r modelAnswered) apply(m *machine, tx *tx) {
+	t := m.Turn
+	t.Usage, t.Cuts = t.Usage.Plus(r.Usage), 0
+	entry := agent.Entry{Speaker: agent.Assistant, Turn: t.ID, Parts: agent.Text(r.Text), Calls: r.Calls, Opaque: r.Opaque}
+
+	switch {
+	case len(r.Calls) > 0:
+		m.append(tx, entry)
+		t.Calls = r.Calls
+	case strings.TrimSpace(r.Text) == "":
+		m.fail(tx, "The model returned an empty answer. Please try again.")
+	default:
+		reply := r.Text
+		if r.Truncated {
+			reply += "\n\n(The answer stops here, at the model's output limit.)"
+		}
+		m.say(tx, t.Origin, delivery.Reply, reply)
+		entry.End = &agent.End{Status: agent.TurnAnswered, Truncated: r.Truncated}
+		m.finish(tx, entry)
+	}
+}
+
+func (r modelFailed) apply(m *machine, tx *tx) {
+	t := m.Turn
+	var failure agent.Failure
+	if typed, ok := errors.AsType[*agent.ModelError](r.err); ok {
+		failure = typed.Failure
+	}
+	text := "I could not answer: " + strings.TrimSuffix(r.err.Error(), ".") + "."
+
+	switch failure {
+	case agent.Cut:
+		if t.Cuts++; t.Cuts < agent.TriesMax {
+			t.Note = "Your last response was cut off before its end, and none of it was used or run. Respond again, in smaller steps if it was long."
+			return
+		}
+	case agent.Overflow:
+		text += " Send a shorter message, or /new to start afresh."
+		fallthrough
+	case agent.Rejected:
+		// Left in the context, what the provider refused would fail every later turn too.
+		tx.Announce(failed{turn: t.ID, reason: text})
+		m.end(tx, text, agent.End{Status: agent.TurnFailed, Withdrawn: true})
+		return
+	}
+	m.fail(tx, text)
+}
+
+func (r toolReturned) apply(m *machine, tx *tx) { m.closeCall(tx, r.outcome, r.output) }

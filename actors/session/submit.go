@@ -1,0 +1,155 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// ErrKeyReused reports a request that has the key of an earlier, different one.
+var ErrKeyReused = errors.New("this idempotency key was already used for a different request")
+
+// Submission is an API caller's input.
+type Submission struct {
+	Tenant  persistence.Tenant
+	Session Name
+	Input   Input
+	Retry   Retry
+	Drafts  bool // the caller wants the answer's text as it is written
+}
+
+// Retry is how a repeat of a request finds the turn that the request started.
+type Retry struct {
+	// Key is what a repeat has in common with the request. Empty means nothing.
+	Key string
+	// Digest must be the same too, or the repeat is refused with [ErrKeyReused].
+	Digest string
+	Life   time.Duration
+	// Join says that this may be such a repeat. If not, it takes the key over.
+	Join bool
+}
+
+// caller is an API caller's part in an admission.
+type caller struct{ retry Retry }
+
+// admitted is the record that a [Retry] key leads to.
+type admitted struct {
+	Session Name   `json:"session"`
+	Turn    string `json:"turn"`
+	Digest  string `json:"digest,omitempty"`
+}
+
+func retryKey(key string) persistence.Key { return persistence.NewKey("request", key) }
+
+// record makes the turn findable, in the commit that admits it.
+func (c *caller) record(w *actors.Writes, name Name, turn string) {
+	putResult(w, name, Result{Turn: turn, End: agent.End{Status: agent.TurnPending}})
+	if c.retry.Key != "" {
+		value := actors.Encode(admitted{Session: name, Turn: turn, Digest: c.retry.Digest})
+		w.Put(persistence.Record{Key: retryKey(c.retry.Key), Value: value, Expires: w.Now.Add(c.retry.Life)})
+	}
+}
+
+// Submit returns once the input is on disk, or once it has found the turn that
+// the input repeats. The turn runs whether or not anyone waits for it.
+func (s *Service) Submit(ctx context.Context, sub Submission) (*Pending, error) {
+	earlier, settle := s.admissions.enter(admission{sub.Tenant, sub.Retry.Key})
+	pending, err := s.join(ctx, sub, earlier)
+	if pending == nil && err == nil {
+		err = s.admits(sub.Input)
+	}
+	if pending != nil || err != nil {
+		settle()
+		return pending, err
+	}
+
+	pending = s.follow(sub.Tenant, sub.Session, sub.Input.Turn, sub.Drafts)
+	answered := make(chan error, 1)
+	s.sessions.Post(sub.Tenant, string(sub.Session), message{Input: &sub.Input, caller: &caller{sub.Retry}}, func(err error) {
+		settle()
+		answered <- err
+	})
+	select {
+	case err = <-answered:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		pending.Close()
+		return nil, err
+	}
+	return pending, nil
+}
+
+// admits returns why the gateway takes no new work just now, or nil. Commands
+// still count, since they steer work that was admitted before.
+func (s *Service) admits(input Input) error {
+	switch {
+	case input.Command != "":
+		return nil
+	case s.runtime.Phase() != actors.Running:
+		return actors.ErrStopped
+	}
+	return s.store.Ready()
+}
+
+// join returns the turn that a submission repeats, or nil.
+func (s *Service) join(ctx context.Context, sub Submission, earlier <-chan struct{}) (*Pending, error) {
+	if !sub.Retry.Join {
+		return nil, nil
+	}
+	if earlier != nil {
+		<-earlier // Not ctx: whoever waits for this request counts on it having waited.
+	}
+	values, err := s.store.Get(ctx, sub.Tenant, retryKey(sub.Retry.Key))
+	if err != nil || values[0] == nil {
+		return nil, err
+	}
+	var first admitted
+	if err := json.Unmarshal(values[0], &first); err != nil {
+		return nil, fmt.Errorf("read the record of an earlier request: %w", err)
+	}
+	if first.Digest != sub.Retry.Digest {
+		return nil, ErrKeyReused
+	}
+	return s.Find(ctx, sub.Tenant, first.Session, first.Turn, sub.Drafts)
+}
+
+type admission struct {
+	tenant persistence.Tenant
+	key    string
+}
+
+// admissions lets a repeat wait for a request whose commit is still under way.
+type admissions struct {
+	mu     sync.Mutex
+	newest map[admission]chan struct{}
+}
+
+// enter returns a channel that is closed once the last request with the same key
+// has settled, or nil, and the function that settles this one.
+func (a *admissions) enter(id admission) (earlier <-chan struct{}, settle func()) {
+	if id.key == "" {
+		return nil, func() {}
+	}
+	mine := make(chan struct{})
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	earlier, a.newest[id] = a.newest[id], mine
+
+	return earlier, func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		close(mine)
+		if a.newest[id] == mine {
+			delete(a.newest, id)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// append adds an entry to the transcript.
+func (m *machine) append(tx *tx, entry agent.Entry) *agent.Entry {
+	m.Last++
+	m.Updated = tx.Now
+	if m.Created.IsZero() {
+		m.Created = tx.Now
+	}
+	entry.Seq = m.Last
+	if entry.Time.IsZero() {
+		entry.Time = tx.Now
+	}
+	tx.Put(persistence.Record{Key: entryKey(m.name, entry.Seq), Value: actors.Encode(&entry)})
+	tx.Announce(appended{&entry})
+	return &entry
+}
+
+func (m *machine) appendInput(tx *tx, input *Input) {
+	m.append(tx, agent.Entry{
+		Speaker: agent.User, Turn: input.Turn, Time: input.Time.In(tx.Now.Location()),
+		Sender: input.Origin.Name, Parts: input.Parts,
+	})
+}
+
+// appendEnd adds the entry that ends a turn, and the result that an API caller looks up.
+func (m *machine) appendEnd(tx *tx, origin Origin, entry agent.Entry) {
+	ending := m.append(tx, entry)
+	if origin.Route == nil {
+		putResult(&tx.Writes, m.name, resultOf(ending))
+	}
+}
+
+func putResult(w *actors.Writes, name Name, result Result) {
+	record := persistence.Record{Key: resultKey(name, result.Turn), Value: actors.Encode(result)}
+	if result.Status != agent.TurnPending {
+		record.Expires = w.Now.Add(resultFor)
+	}
+	w.Put(record)
+}
+
+func notice(turn, text string, end agent.End) agent.Entry {
+	return agent.Entry{Speaker: agent.Notice, Turn: turn, Parts: agent.Text(text), End: &end}
+}
+
+// skip ends an input that will never run. Its text stays in the transcript, out
+// of the model's sight.
+func (m *machine) skip(tx *tx, input *Input, status agent.TurnStatus, text string) {
+	m.appendInput(tx, input)
+	m.appendEnd(tx, input.Origin, notice(input.Turn, text, agent.End{Status: status, Withdrawn: true}))
+}
+
+// skipWaiting ends every input that waits, and returns how many there were.
+func (m *machine) skipWaiting(tx *tx, status agent.TurnStatus, text string) int {
+	count := tx.Waiting()
+	for range count {
+		m.skip(tx, tx.Next().Input, status, text)
+	}
+	return count
+}
+
+// note has the model told something with its next request, in whichever turn that is.
+func (m *machine) note(text string) {
+	if !slices.Contains(m.Notes, text) {
+		m.Notes = append(m.Notes, text)
+	}
+}
+
+// flushNotes moves the notes that wait into the transcript. No call may be open.
+func (m *machine) flushNotes(tx *tx) {
+	for _, text := range m.Notes {
+		m.append(tx, agent.Entry{Speaker: agent.Note, Parts: agent.Text(text)})
+	}
+	m.Notes = nil
+	if t := m.Turn; t != nil && t.Note != "" {
+		m.append(tx, agent.Entry{Speaker: agent.Note, Turn: t.ID, Parts: agent.Text(t.Note)})
+		t.Note = ""
+	}
+}
+
+// say sends text to the chat that an input came from, if it came from one.
+func (m *machine) say(tx *tx, origin Origin, class delivery.Class, text string) {
+	if origin.Route != nil {
+		m.service.deliveries.Queue(&tx.Writes, *origin.Route, class, text)
+	}
+}

@@ -1,0 +1,89 @@
+package channels
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/config"
+)
+
+const (
+	nameBytesMax  = 100
+	quoteBytesMax = 2000
+)
+
+// admit decides what becomes of a new message, and reports whether anything did.
+func (h *host) admit(tx *tx, message Inbound) bool {
+	route := h.route(message.Chat, message.Thread)
+	role := h.role(message.SenderID)
+
+	switch {
+	case role == "" && !message.Group:
+		h.greetStranger(tx, route, message)
+		return true
+	case role == "", message.Group && !message.Addressed && h.settings.NeedsMention():
+		return false
+	case strings.TrimSpace(message.Text) == "" && message.Unreadable == "":
+		return false
+	case strings.TrimSpace(message.Text) == "":
+		h.deliveries.Queue(&tx.Writes, route, delivery.Remark, fmt.Sprintf("I can only read text here, so I could not read that %s.", message.Unreadable))
+		return true
+	}
+
+	input := session.Input{
+		Turn: tx.NewID(),
+		Time: message.Time,
+		Origin: session.Origin{
+			Sender: h.id + ":" + message.SenderID,
+			Name:   agent.Clip(cmp.Or(message.SenderName, message.SenderID), nameBytesMax),
+			Role:   role,
+			Route:  &route,
+			Group:  message.Group,
+		},
+	}
+	if message.Time.IsZero() || message.Time.After(tx.Now) || message.Time.Unix() < 0 {
+		input.Time = tx.Now
+	}
+	var text string
+	if input.Command, text = session.ParseCommand(message.Text); input.Command == "" {
+		text = withContext(message)
+	}
+	input.Parts = agent.Text(text)
+
+	session.Send(&tx.Writes, session.ChatName(h.settings.Agent, route), input)
+	return true
+}
+
+// withContext returns a message's text with what the model needs to make sense of it.
+func withContext(message Inbound) string {
+	text := message.Text
+	if message.Quote != "" {
+		text = fmt.Sprintf("(in reply to %q)\n%s", agent.Clip(message.Quote, quoteBytesMax), text)
+	}
+	if message.Unreadable != "" {
+		text += fmt.Sprintf("\n(The message came with an attachment that you cannot see: %s.)", message.Unreadable)
+	}
+	return text
+}
+
+// role returns how far a sender is trusted, or "" for a stranger.
+func (h *host) role(sender string) config.Role {
+	if slices.Contains(h.settings.Owners, sender) {
+		return config.RoleOwner
+	}
+	if i := slices.IndexFunc(h.Paired, func(p Paired) bool { return p.Sender == sender }); i >= 0 {
+		return h.Paired[i].Role
+	}
+	if slices.Contains(h.settings.AllowFrom, sender) {
+		return cmp.Or(h.settings.Role, config.RoleMember)
+	}
+	if slices.Contains(h.settings.AllowFrom, "*") {
+		return cmp.Or(h.settings.Role, config.RoleGuest)
+	}
+	return ""
+}
