@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"path"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+)
+
+// Prefix is the path under which the native API is served.
+const Prefix = "/api/v1"
+
+// body is the output of an operation that answers with JSON and nothing else.
+type body[T any] struct{ Body T }
+
+// routes registers operations whose errors become problem documents.
+type routes struct {
+	*server
+	api huma.API
+}
+
+func (s *server) nativeAPI() http.Handler {
+	mux := http.NewServeMux()
+	r := routes{server: s, api: humago.New(mux, huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI:  "3.1.0",
+			Info:     &huma.Info{Title: "Holdfast", Version: s.Version},
+			Security: []map[string][]string{{"bearer": {}}},
+			Components: &huma.Components{
+				Schemas:         huma.NewMapRegistry("#/components/schemas/", schemaName),
+				SecuritySchemes: map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}},
+			},
+		},
+		OpenAPIPath:   Prefix + "/openapi",
+		Formats:       huma.DefaultFormats,
+		DefaultFormat: "application/json",
+	})}
+	r.statusRoutes()
+	r.sessionRoutes()
+	r.turnRoutes()
+	r.pairingRoutes()
+
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		missing := problem{status: http.StatusNotFound, code: "not_found", message: "no such route or method; " + Prefix + "/openapi.json lists them"}
+		missing.writeNative(w)
+	})
+	return mux
+}
+
+// route registers one operation.
+func route[I, O any](r routes, method, pattern, id, summary string, handle func(context.Context, caller, *I) (*O, error)) {
+	operation := huma.Operation{
+		Method: method, Path: Prefix + pattern, OperationID: id, Summary: summary,
+		MaxBodyBytes: BodyBytesMax + 1, BodyReadTimeout: time.Minute,
+	}
+	huma.Register(r.api, operation, func(ctx context.Context, input *I) (*O, error) {
+		output, err := handle(ctx, callerOf(ctx), input)
+		if err != nil {
+			p := r.classify(err)
+			return nil, huma.ErrorWithHeaders(p.native(), p.headers())
+		}
+		return output, nil
+	})
+}
+
+// schemaName tells apart the types that have one name in several packages.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if pkg := path.Base(t.PkgPath()); pkg != "api" && pkg != "v2" && pkg != "." {
+		return strings.ToUpper(pkg[:1]) + pkg[1:] + name
+	}
+	return name
+}

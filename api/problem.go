@@ -1,0 +1,136 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/channels"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// CodeRestarting marks the 503 of a gateway that is stopping. The request may be sent again.
+const CodeRestarting = "gateway-restarting"
+
+// problem is a refusal, which each of the two APIs writes in its own shape.
+type problem struct {
+	status  int
+	code    string
+	message string
+	param   string // the request field at fault
+}
+
+func (p *problem) Error() string { return p.message }
+
+func invalid(param, format string, args ...any) *problem {
+	return &problem{status: http.StatusBadRequest, code: "invalid_request", param: param, message: fmt.Sprintf(format, args...)}
+}
+
+func tooLarge() *problem {
+	return &problem{
+		status: http.StatusRequestEntityTooLarge, code: "request_too_large",
+		message: fmt.Sprintf("the request is over the limit of %d MB; send less at a time", BodyBytesMax/1_000_000),
+	}
+}
+
+// classify turns any error into the refusal that a caller gets.
+func (s *server) classify(err error) *problem {
+	if p, ok := errors.AsType[*problem](err); ok {
+		return p
+	}
+	as := func(status int, code string) *problem {
+		return &problem{status: status, code: code, message: err.Error()}
+	}
+	switch {
+	case errors.Is(err, actors.ErrStopped), errors.Is(err, persistence.ErrClosed), errors.Is(err, context.Canceled):
+		return &problem{
+			status: http.StatusServiceUnavailable, code: CodeRestarting,
+			message: "the gateway is restarting; send the request again, and it joins any work that was already stored",
+		}
+	case errors.Is(err, persistence.ErrDiskFull):
+		return as(http.StatusServiceUnavailable, "disk_full")
+	case errors.Is(err, actors.ErrRestarting):
+		return as(http.StatusServiceUnavailable, "session_restarting")
+	case errors.Is(err, session.ErrQueueFull):
+		return as(http.StatusTooManyRequests, "session_queue_full")
+	case errors.Is(err, session.ErrTombstoned):
+		return as(http.StatusConflict, "session_tombstoned")
+	case errors.Is(err, channels.ErrTooManyPaired):
+		return as(http.StatusConflict, "too_many_paired")
+	case errors.Is(err, session.ErrKeyReused):
+		return as(http.StatusUnprocessableEntity, "idempotency_key_reused")
+	case errors.Is(err, session.ErrBadName):
+		return as(http.StatusBadRequest, "invalid_session")
+	case errors.Is(err, session.ErrNoSession), errors.Is(err, session.ErrNoTurn), errors.Is(err, session.ErrNoAgent), errors.Is(err, channels.ErrNoPairing):
+		return as(http.StatusNotFound, "not_found")
+	}
+	s.Log.WithField("subsystem", "api").WithError(err).Error("a request failed")
+	return as(http.StatusInternalServerError, "internal_error")
+}
+
+// headers tell a client whether to send the request again. Stock OpenAI clients
+// would otherwise retry a 409 or a 502, which only joins the same ended turn.
+func (p *problem) headers() http.Header {
+	retry := p.status == http.StatusServiceUnavailable || p.status == http.StatusTooManyRequests || p.status == http.StatusInternalServerError
+	headers := http.Header{"X-Should-Retry": {strconv.FormatBool(retry)}}
+	if retry {
+		headers.Set("Retry-After", "1")
+	}
+	if p.status == http.StatusUnauthorized {
+		headers.Set("WWW-Authenticate", "Bearer")
+	}
+	return headers
+}
+
+func (p *problem) write(w http.ResponseWriter, contentType string, body any) {
+	for name, values := range p.headers() {
+		w.Header()[name] = values
+	}
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(p.status)
+	_ = json.NewEncoder(w).Encode(body) // A caller that has gone needs no answer.
+}
+
+type openAIError struct {
+	Error struct {
+		Message string  `json:"message"`
+		Type    string  `json:"type"`
+		Param   *string `json:"param"`
+		Code    string  `json:"code"`
+	} `json:"error"`
+}
+
+func (p *problem) openAI() openAIError {
+	var body openAIError
+	body.Error.Message, body.Error.Code, body.Error.Type = p.message, p.code, "invalid_request_error"
+	if p.status >= http.StatusInternalServerError {
+		body.Error.Type = "server_error"
+	}
+	if p.param != "" {
+		body.Error.Param = &p.param
+	}
+	return body
+}
+
+func (p *problem) writeOpenAI(w http.ResponseWriter) { p.write(w, "application/json", p.openAI()) }
+
+func (p *problem) native() *huma.ErrorModel {
+	return &huma.ErrorModel{Type: p.code, Title: http.StatusText(p.status), Status: p.status, Detail: p.message}
+}
+
+func (p *problem) writeNative(w http.ResponseWriter) {
+	p.write(w, "application/problem+json", p.native())
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(actors.Encode(body), '\n')) // A caller that has gone needs no answer.
+}

@@ -1,0 +1,130 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/agent"
+)
+
+// The names of the events in a session's stream.
+const (
+	EventEntry = "entry" // an [agent.Entry]; its id is the entry's number
+	EventDraft = "draft" // a [session.Draft]; it has no id, and is not sent again
+)
+
+// SessionPage is some of a tenant's sessions, in the order of their names.
+type SessionPage struct {
+	Sessions []session.Summary `json:"sessions"`
+	Next     session.Name      `json:"next,omitempty" doc:"Pass it as after, to get the next page."`
+}
+
+// EntryPage is some of a transcript, oldest first.
+type EntryPage struct {
+	Entries []agent.Entry `json:"entries"`
+	Next    uint64        `json:"next,omitempty" doc:"Pass it as after, to get the next page."`
+}
+
+// SessionPath is the parameter that the routes of one session share.
+type SessionPath struct {
+	Session string `path:"session" doc:"A full name such as main:api:notes, or a key with no colon, for an API session of the default agent."`
+}
+
+func (r routes) nameOf(p SessionPath) (session.Name, error) {
+	return session.ParseName(p.Session, r.Config.DefaultAgent())
+}
+
+func (r routes) sessionRoutes() {
+	route(r, http.MethodGet, "/sessions", "list-sessions", "List sessions", r.listSessions)
+	route(r, http.MethodGet, "/sessions/{session}", "get-session", "Describe a session", r.getSession)
+	route(r, http.MethodGet, "/sessions/{session}/entries", "list-entries", "Read a transcript", r.listEntries)
+	route(r, http.MethodGet, "/sessions/{session}/events", "follow-session", "Follow a session as server-sent events: entry and draft", r.followSession)
+}
+
+type listSessionsInput struct {
+	After string `query:"after" maxLength:"1000"`
+	Limit int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+func (r routes) listSessions(ctx context.Context, who caller, in *listSessionsInput) (*body[SessionPage], error) {
+	sessions, err := r.Sessions.List(ctx, who.tenant, session.Name(in.After), in.Limit+1)
+	page := SessionPage{Sessions: sessions}
+	if len(sessions) > in.Limit {
+		page = SessionPage{Sessions: sessions[:in.Limit], Next: sessions[in.Limit-1].Name}
+	}
+	return &body[SessionPage]{page}, err
+}
+
+func (r routes) getSession(ctx context.Context, who caller, in *SessionPath) (*body[session.Summary], error) {
+	name, err := r.nameOf(*in)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := r.Sessions.Get(ctx, who.tenant, name)
+	return &body[session.Summary]{summary}, err
+}
+
+type listEntriesInput struct {
+	SessionPath
+	After uint64 `query:"after"`
+	Limit int    `query:"limit" minimum:"1" maximum:"1000" default:"200"`
+}
+
+func (r routes) listEntries(ctx context.Context, who caller, in *listEntriesInput) (*body[EntryPage], error) {
+	summary, err := r.getSession(ctx, who, &in.SessionPath)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := r.Sessions.Entries(ctx, who.tenant, summary.Body.Name, session.Page{After: in.After, Limit: in.Limit})
+	page := EntryPage{Entries: entries}
+	if len(entries) > 0 && entries[len(entries)-1].Seq < summary.Body.LastSeq {
+		page.Next = entries[len(entries)-1].Seq
+	}
+	return &body[EntryPage]{page}, err
+}
+
+type followInput struct {
+	SessionPath
+	After       uint64 `query:"after" doc:"Start after this entry."`
+	LastEventID string `header:"Last-Event-ID" doc:"Overrides after."`
+}
+
+func (r routes) followSession(ctx context.Context, who caller, in *followInput) (*huma.StreamResponse, error) {
+	name, err := r.nameOf(in.SessionPath)
+	if err != nil {
+		return nil, err
+	}
+	if in.LastEventID != "" {
+		if in.After, err = strconv.ParseUint(in.LastEventID, 10, 64); err != nil {
+			return nil, invalid("", "Last-Event-ID must be the id of an event from this stream, which is a number")
+		}
+	}
+	if r.Runtime.Phase() != actors.Running {
+		return nil, actors.ErrStopped
+	}
+
+	return &huma.StreamResponse{Body: func(hctx huma.Context) {
+		_, w := humago.Unwrap(hctx)
+		stream := newEventStream(w)
+		// However it ends, the client's cure is to connect again from its last id.
+		_ = r.Sessions.Follow(ctx, who.tenant, name, in.After, func(events []session.Event) error {
+			if len(events) == 0 {
+				stream.comment()
+			}
+			for _, event := range events {
+				if event.Entry != nil {
+					stream.event(EventEntry, event.Entry.Seq, actors.Encode(event.Entry))
+				} else {
+					stream.event(EventDraft, 0, actors.Encode(event.Draft))
+				}
+			}
+			return stream.flush()
+		})
+	}}, nil
+}

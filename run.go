@@ -1,0 +1,85 @@
+package holdfast
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	stdlog "log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/sirupsen/logrus"
+)
+
+// farewell is how long HTTP responses get to leave once the actors have stopped.
+const farewell = 2 * time.Second
+
+// Run serves until ctx ends. Then it drains: no new turn starts, and what is in
+// flight gets up to `recovery.drain` to finish its step. Whatever is left goes on
+// at the next start. Run closes the store before it returns.
+func (g *Gateway) Run(ctx context.Context) (err error) {
+	defer func() {
+		g.runtime.Close()
+		err = errors.Join(err, g.store.Close())
+	}()
+
+	listener := g.options.listener
+	if listener == nil {
+		if listener, err = net.Listen("tcp", g.config.Listen); err != nil {
+			return fmt.Errorf("%w; stop what is using that address, or set `listen` to another", err)
+		}
+	}
+	g.guardian.Start()
+	g.hosts.Start()
+
+	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
+	defer endRequests()
+	serverLog := g.log.WithField("subsystem", "http").WriterLevel(logrus.WarnLevel)
+	defer serverLog.Close()
+	server := &http.Server{
+		Handler:           g.handler,
+		BaseContext:       func(net.Listener) context.Context { return requests },
+		ErrorLog:          stdlog.New(serverLog, "", 0),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       2 * time.Minute,
+		IdleTimeout:       5 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	g.log.WithFields(logrus.Fields{"listen": listener.Addr().String(), "state_dir": g.config.StateDir, "version": Version()}).Info("holdfast is serving")
+
+	select {
+	case <-ctx.Done():
+	case err = <-served:
+	}
+	g.drain(requests)
+
+	endRequests()
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	defer cancel()
+	if server.Shutdown(leaving) != nil {
+		err = errors.Join(err, server.Close())
+	}
+	return err
+}
+
+func (g *Gateway) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, g.config.Recovery.Drain)
+	defer cancel()
+	go func() {
+		select {
+		case <-g.options.hurry:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+
+	g.log.WithField("at_most", g.config.Recovery.Drain.String()).Info("draining")
+	if g.runtime.Drain(ctx) {
+		g.log.Info("drained")
+	} else {
+		g.log.Warn("the drain was cut short; what it interrupted goes on at the next start")
+	}
+}
