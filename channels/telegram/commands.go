@@ -1,0 +1,26 @@
+package telegram
+
+import "context"
+
+type command struct {
+	Name        string `json:"command"`
+	Description string `json:"description"`
+}
+
+// registerCommands fills the bot's menu. The commands work without it.
+func (a *adapter) registerCommands(ctx context.Context) {
+	params := struct {
+		Commands []command `json:"commands"`
+	}{[]command{
+		{"new", "Start a new conversation"},
+		{"reset", "Start again, the same as /new"},
+		{"stop", "Stop the work in progress"},
+		{"status", "Show how this conversation stands"},
+		{"resend", "Send a reply that did not arrive"},
+		{"help", "List the commands"},
+	}}
+
+	if _, failed := call[bool](ctx, a.sends, "setMyCommands", params, callTimeout); failed != nil && ctx.Err() == nil {
+		a.log.WithField("reason", failed.reason).Info("Could not set the Telegram bot's command menu")
+	}
+}

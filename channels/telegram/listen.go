@@ -1,0 +1,165 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/channels"
+)
+
+const (
+	pollWait    = 25 * time.Second // how long Telegram holds a poll open
+	callTimeout = 10 * time.Second // for a small call, and on top of pollWait
+	// emptyPollGap keeps a server that holds no poll open from making us spin.
+	emptyPollGap = 250 * time.Millisecond
+)
+
+// poller is one run of Listen.
+//
+// An offset is sent once, in the poll straight after its batch was stored. Every
+// other poll has none, and gets whatever is unconfirmed. That is because update ids
+// start again at random after a silent week, and Telegram takes any offset up to ten
+// past its newest id as a confirmation: an old offset, stored or remembered, could
+// discard updates that we never saw. The price is that a crash or a failed poll
+// brings one batch again, which the host drops by its ids.
+type poller struct {
+	*adapter
+	inbox channels.Inbox
+	bot   user
+
+	offset   int64 // for the next poll alone; zero for none
+	expected int64 // one past the last id stored, only to notice a restart of ids
+	trouble  trouble
+}
+
+// Listen polls until ctx ends.
+func (a *adapter) Listen(ctx context.Context, inbox channels.Inbox) error {
+	var background sync.WaitGroup
+	defer a.polls.transport.CloseIdleConnections()
+	defer a.sends.transport.CloseIdleConnections()
+	defer background.Wait()
+
+	p := poller{adapter: a, inbox: inbox}
+	p.readCursor()
+
+	for !p.identify(ctx) {
+		if ctx.Err() != nil {
+			return nil
+		}
+	}
+	background.Go(func() { a.registerCommands(ctx) })
+
+	for ctx.Err() == nil {
+		p.poll(ctx)
+	}
+	return nil
+}
+
+func (p *poller) readCursor() {
+	scope, next, found := strings.Cut(p.inbox.Cursor(), ":")
+	if scope == p.scope {
+		p.expected, _ = strconv.ParseInt(next, 10, 64) // zero expects nothing
+	} else if found {
+		p.log.Warn("The Telegram token has changed: the cursor is reset")
+	}
+}
+
+func (p *poller) identify(ctx context.Context) bool {
+	bot, failed := call[user](ctx, p.polls, "getMe", struct{}{}, callTimeout)
+	if failed != nil {
+		p.callFailed(ctx, failed)
+		return false
+	}
+	p.bot = bot
+	p.recovered()
+	return true
+}
+
+type pollParams struct {
+	Offset  int64 `json:"offset,omitempty"`
+	Timeout int   `json:"timeout"`
+	// Telegram remembers the last filter that anyone sent, so every poll has ours.
+	Allowed [1]string `json:"allowed_updates"`
+}
+
+// update leaves its message raw, so that one we cannot read spoils no other.
+type update struct {
+	ID      int64           `json:"update_id"`
+	Message json.RawMessage `json:"message"`
+}
+
+func (p *poller) poll(ctx context.Context) {
+	wait, began := p.trouble.pollWait(), time.Now()
+	params := pollParams{Offset: p.offset, Timeout: int(wait / time.Second), Allowed: [1]string{"message"}}
+	p.offset = 0
+
+	updates, failed := call[[]update](ctx, p.polls, "getUpdates", params, wait+callTimeout)
+	if failed != nil {
+		p.callFailed(ctx, failed)
+		return
+	}
+	if len(updates) == 0 {
+		p.recovered()
+		sleep(ctx, min(wait, emptyPollGap)-time.Since(began))
+		return
+	}
+
+	if err := p.store(ctx, updates[:min(len(updates), channels.BatchMessagesMax)]); err != nil {
+		p.backOff(ctx, p.trouble.afterStoreFailure(err))
+		return
+	}
+	p.recovered()
+}
+
+func (p *poller) store(ctx context.Context, updates []update) error {
+	next := updates[len(updates)-1].ID + 1
+	batch := channels.Batch{Cursor: p.scope + ":" + strconv.FormatInt(next, 10)}
+	for _, update := range updates {
+		if err := addUpdate(&batch, update, p.bot, p.scope); err != nil {
+			p.log.WithError(err).WithField("update", update.ID).Warn("Skipped a Telegram update that cannot be read")
+		}
+	}
+	if err := p.inbox.Accept(ctx, batch); err != nil {
+		return err
+	}
+
+	if next < p.expected {
+		p.log.WithField("from", p.expected).WithField("to", next).Warn("Telegram's update ids went back: the cursor is reset")
+	}
+	p.offset, p.expected = next, next
+	return nil
+}
+
+func (p *poller) recovered() {
+	p.trouble = trouble{}
+	p.inbox.Report(channels.Health{State: channels.Up})
+}
+
+func (p *poller) callFailed(ctx context.Context, failed *failure) {
+	p.polls.transport.CloseIdleConnections()
+	if failed.code == 0 {
+		p.sends.transport.CloseIdleConnections() // the same network lies under them
+	}
+	p.backOff(ctx, p.trouble.afterCallFailure(failed))
+}
+
+func (p *poller) backOff(ctx context.Context, next trouble) {
+	if ctx.Err() != nil {
+		return
+	}
+	p.trouble = next
+	p.inbox.Report(next.health)
+	sleep(ctx, next.pause+rand.N(next.pause/4)) // jitter parts two pollers, and a thousand bots
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
