@@ -11,8 +11,11 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// marks are the bytes that make work for the inline parser.
-const marks = "*_~`[]<&\\\n"
+const (
+	inlineMarks = "*_~`[]<&\\"
+	// marks are the bytes that add a node to what the inline parser searches.
+	marks = inlineMarks + "\n"
+)
 
 // A block is parsed in runs, which bounds the parser's quadratic searches. A style
 // cannot cross from one run to the next, so a run ends at the safest place that its
@@ -29,13 +32,9 @@ const urlBytesMax = 2048
 // inline writes the text of one block.
 func (w *writer) inline(source string) {
 	for source != "" {
-		end, marked := runEnd(source)
+		end := runEnd(source)
 		run := strings.TrimRight(source[:end], " \t\n")
-		if marked {
-			w.run([]byte(run))
-		} else {
-			w.write(run)
-		}
+		w.run(run)
 
 		if gap := source[len(run):end]; strings.Contains(gap, "\n") {
 			w.newline()
@@ -46,25 +45,30 @@ func (w *writer) inline(source string) {
 	}
 }
 
-// runEnd returns the length of the first run of s, and whether it has any marks.
-func runEnd(s string) (end int, marked bool) {
+// runEnd returns the length of the first run of s.
+func runEnd(s string) (end int) {
 	for count := 0; ; count++ {
 		next := strings.IndexAny(s[end:], marks)
 		if next < 0 {
-			return len(s), count > 0
+			return len(s)
 		}
 		end += next
 		switch {
 		case s[end] == '\n' && count >= marksBeforeLineEnd:
-			return end + 1, true
+			return end + 1
 		case s[end] != '\n' && count >= marksBeforeWordEnd && s[end-1] == ' ', count >= marksMax:
-			return end, true
+			return end
 		}
 		end++
 	}
 }
 
-func (w *writer) run(source []byte) {
+func (w *writer) run(run string) {
+	if !strings.ContainsAny(run, inlineMarks) {
+		w.write(strings.ReplaceAll(run, "\n", "\n"+w.indent))
+		return
+	}
+	source := []byte(run)
 	w.inlines(inlineParser().Parse(text.NewReader(source)), source)
 }
 
