@@ -73,6 +73,9 @@ func (d *document) readValue(node *yaml.Node, at key, f field) {
 	s := setting{key: at, field: f}
 
 	switch {
+	case isNull(node) && node.Value == "~" && f.holds == holdsPath:
+		d.report.add(at, "a lone ~ means nothing in YAML", `write "~" for the home folder, or leave the key out`)
+		return
 	case isNull(node):
 	case node.Kind == yaml.ScalarNode:
 		s.text = node.Value

@@ -59,7 +59,7 @@ func resolveModel(r *report, at key, model string, providers index) string {
 	v, isVendor := vendorByID(id)
 
 	example := "openai"
-	if len(providers.ids) > 0 {
+	if len(providers.ids) > 0 && !slices.Contains(providers.ids, example) {
 		example = providers.ids[0]
 	}
 
@@ -89,7 +89,7 @@ func resolveChannels(c Config, known Known, r *report) map[string]Channel {
 
 	return resolveEach(r, "channels", c.Channels, func(at key, id string, ch Channel) Channel {
 		if id == "api" || id == "once" {
-			r.add(at, "this id is reserved for the HTTP API's sessions", "choose another")
+			r.note(at, r.sources[at.String()], "this id is reserved for the HTTP API's sessions", "choose another")
 		}
 		if ch.Type == "" && !slices.ContainsFunc(known.ChannelTypes, func(t string) bool { return strings.EqualFold(t, id) }) {
 			r.add(at.child("type"), "is missing, and the id is not a type", suggest(id, known.ChannelTypes))

@@ -92,13 +92,15 @@ func spend(node *yaml.Node, budget, depth int) int {
 // tokens and octets.
 func syntaxProblem(err error, data []byte) *Problem {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	remedy := `check the indentation, and put quotes around a value with * @ { or ": " in it, as in ["*"]`
+	remedy := `check the indentation, and put quotes around a value with * @ [ { or ": " in it, as in ["*"]`
 
 	switch {
 	case strings.Contains(cause, "unknown anchor"):
 		cause = "a value starts with * but names no anchor" // The parser would quote the value.
 	case strings.Contains(cause, "UTF-"), strings.Contains(cause, "Unicode"), strings.Contains(cause, "control characters"):
 		remedy = "save the file as UTF-8 text"
+	case bytes.HasPrefix(data, []byte("```")):
+		remedy = "remove the ``` lines around the settings"
 	case bytes.Contains(data, []byte("\n\t")), strings.Contains(cause, "tab character"):
 		remedy = "indent with spaces, not tabs"
 	case strings.Contains(cause, "escape"), strings.Contains(cause, "hexdecimal"):
