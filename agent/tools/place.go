@@ -61,7 +61,7 @@ func locate(scope agent.Scope, path string) (place, error) {
 		}
 	}
 
-	root, err := os.OpenRoot(base)
+	root, err := os.OpenRoot(base + "/") // Without the slash, opening a FIFO would block.
 	return place{root: root, name: name, shown: shown}, err
 }
 

@@ -1,0 +1,122 @@
+package tools_test
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/holdfast-gateway/holdfast/config"
+)
+
+// lingering starts a grandchild and says so with a dot on the FIFO "alive". The
+// grandchild holds the FIFO open and, unless it is killed, writes to it later.
+const lingering = "exec 3>alive; (sleep 20; echo survived >&3) & echo started; printf . >&3"
+
+// watch returns a function that waits until all that run lingering have gone.
+// started is called once they are running.
+func (d *desk) watch(started func()) (requireGone func()) {
+	path := d.path("alive")
+	require.NoError(d.t, syscall.Mkfifo(path, 0o600))
+
+	written := make(chan string, 1)
+	go func() {
+		fifo, _ := os.Open(path)
+		defer fifo.Close()
+		_, _ = fifo.Read(make([]byte, 1))
+		started()
+		data, _ := io.ReadAll(fifo)
+		written <- string(data)
+	}()
+	return func() { require.Empty(d.t, <-written) }
+}
+
+func TestExecReportsOutputAndStatus(t *testing.T) {
+	d := setup(t, config.AccessFull)
+
+	require.Equal(t, "[no output; exit status 0]", d.run("exec", args{"command": "cat; echo here >made; wait"}))
+	require.Equal(t, "here\n", d.get("made"))
+
+	out, err := d.call("exec", args{"command": `echo 一; echo 二 >&2; printf '\377'; exit 3`})
+	require.Equal(t, "一\n二\n?", out)
+	require.EqualError(t, err, "exit status 3")
+}
+
+func TestExecSeesOnlyTheEnvironmentItWasGiven(t *testing.T) {
+	t.Setenv("MARKER", "secret")
+	d := setup(t, config.AccessFull)
+	command := args{"command": `echo "$MARKER/$GIVEN"`}
+
+	d.equip(nil)
+	require.Equal(t, "/\n", d.run("exec", command))
+	d.equip([]string{"GIVEN=yes"})
+	require.Equal(t, "/yes\n", d.run("exec", command))
+}
+
+func TestExecKeepsTheStartAndEndOfLongOutput(t *testing.T) {
+	d := setup(t, config.AccessFull)
+
+	out := d.run("exec", args{"command": "echo first; yes 很长 | head -n 1000000; echo last"})
+	require.Regexp(t, `^first\n(很长\n)+\[\d+ bytes left out.*\]\n(很长\n)+last\n$`, out)
+}
+
+func TestTimeoutKillsGrandchildren(t *testing.T) {
+	t.Parallel()
+	d := setup(t, config.AccessFull)
+	requireGone := d.watch(func() {})
+
+	out, err := d.call("exec", args{"command": lingering + "; wait", "timeout": 1})
+	require.ErrorContains(t, err, "timed out after 1s")
+	require.Equal(t, "started\n", out)
+	requireGone()
+}
+
+func TestCancellingKillsGrandchildren(t *testing.T) {
+	d := setup(t, config.AccessFull)
+	ctx, cancel := context.WithCancel(t.Context())
+	d.ctx = ctx
+	requireGone := d.watch(cancel)
+
+	_, err := d.call("exec", args{"command": lingering + "; wait"})
+	require.ErrorIs(t, err, context.Canceled)
+	requireGone()
+}
+
+func TestBackgroundProcessCannotHoldTheCall(t *testing.T) {
+	t.Parallel()
+	d := setup(t, config.AccessFull)
+	requireGone := d.watch(func() {})
+
+	require.Contains(t, d.run("exec", args{"command": lingering}), "started\n[exit status 0")
+	requireGone()
+}
+
+func TestKillingTheGatewayKillsGrandchildren(t *testing.T) {
+	const workspaceVariable = "TOOLS_TEST_WORKSPACE"
+
+	d := setup(t, config.AccessFull)
+	if workspace := os.Getenv(workspaceVariable); workspace != "" {
+		d.scope.Workspace = workspace
+		d.run("exec", args{"command": lingering + "; wait"})
+		return
+	}
+
+	ctx, kill := context.WithCancel(t.Context())
+	requireGone := d.watch(kill)
+	gateway := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
+	gateway.Env = append(os.Environ(), workspaceVariable+"="+d.scope.Workspace, "TMPDIR="+t.TempDir())
+
+	require.ErrorContains(t, gateway.Run(), "killed")
+	requireGone()
+}
+
+func BenchmarkExec(b *testing.B) {
+	d := setup(b, config.AccessFull)
+	for b.Loop() {
+		require.Equal(b, "ok\n", d.run("exec", args{"command": "echo ok"}))
+	}
+}
