@@ -11,6 +11,8 @@ import (
 // the pipe closes, as it does however we die. A parent-death signal alone would
 // reach the command but not its children, and only on Linux. The leader also
 // keeps the group's id from being reused while we may still signal it.
+//
+// A process that moves to another group, as setsid and timeout do, is not reached.
 type group struct {
 	leader *exec.Cmd
 }
