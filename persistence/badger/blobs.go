@@ -1,0 +1,82 @@
+package badger
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// blobPath hashes the tenant, whose name may be long, hold a slash, or differ
+// from another's only by a case that the file system ignores.
+func (d stateDir) blobPath(tenant persistence.Tenant, id persistence.BlobID) string {
+	folder := sha256.Sum256([]byte(tenant))
+	return d.path(blobsDir, hex.EncodeToString(folder[:]), string(id))
+}
+
+// PutBlob implements [persistence.Store].
+func (s *Store) PutBlob(ctx context.Context, tenant persistence.Tenant, data []byte) (persistence.BlobID, error) {
+	if err := tenant.Validate(); err != nil {
+		return "", err
+	}
+	id, err := persistence.NewBlobID(data)
+	if err != nil {
+		return "", err
+	}
+
+	// Counting as a reader keeps Close from giving up the directory meanwhile.
+	err = s.read(ctx, nil, func(view) error {
+		return s.space.spend(len(data), func() error { return s.dir.writeBlob(s.dir.blobPath(tenant, id), data) })
+	})
+	if err != nil {
+		return "", fmt.Errorf("store a blob: %w", err)
+	}
+	return id, nil
+}
+
+func (d stateDir) writeBlob(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), dirMode); err != nil {
+		return err
+	}
+	if err := d.writeFile(path, data); err != nil {
+		return err
+	}
+	return syncDir(d.path(blobsDir))
+}
+
+// Blob implements [persistence.Store].
+func (s *Store) Blob(ctx context.Context, tenant persistence.Tenant, id persistence.BlobID) (data []byte, err error) {
+	if err := tenant.Validate(); err != nil {
+		return nil, err
+	}
+	err = s.read(ctx, nil, func(view) (err error) {
+		data, err = s.dir.readBlob(tenant, id)
+		return err
+	})
+	return data, err
+}
+
+func (d stateDir) readBlob(tenant persistence.Tenant, id persistence.BlobID) ([]byte, error) {
+	if !id.WellFormed() {
+		return nil, fmt.Errorf("%w: %.80q", persistence.ErrNoBlob, id)
+	}
+	path := d.blobPath(tenant, id)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %q", persistence.ErrNoBlob, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	if found, err := persistence.NewBlobID(data); err != nil || found != id {
+		return nil, damaged(fmt.Errorf("%s does not match its name", path))
+	}
+	return data, nil
+}

@@ -1,0 +1,19 @@
+// Package badger is the default [persistence.Store]: one process, one directory.
+//
+//	format     the format version, and how far the database is known to reach
+//	lock       the pid of the holder; the lock itself is the kernel's, on the directory
+//	db/        Badger: snapshots, records, inboxes and agendas
+//	spill/     values too big for Badger, which holds pointers to them
+//	blobs/     a folder for each tenant, and a file for each blob
+//	incoming/  files that are still being written
+//
+// One goroutine, the committer, merges the commits that wait into a batch, syncs
+// it, and only then publishes its version. Readers see the last published
+// version, so they neither wait for the disk nor see what is not yet on it.
+//
+// Claims live in memory, as does an index of what each actor has left to do,
+// which Open rebuilds. So a commit reads nothing.
+//
+// Once a write has failed, what the disk holds is unknown. The store then
+// refuses every call until it is opened again.
+package badger

@@ -1,0 +1,143 @@
+package badger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// Store is a [persistence.Store] in a state directory.
+type Store struct {
+	dir   stateDir
+	log   logrus.FieldLogger
+	lock  *os.File
+	space *space
+	db    *database
+
+	mu         sync.Mutex
+	closed     bool
+	failure    error  // the write that failed, if one has
+	version    uint64 // the last one synced
+	backlog    backlog
+	owners     map[persistence.Address]*owner
+	lastEpoch  persistence.Epoch
+	queue      []*pending
+	lastSpill  spillID
+	spilling   map[spillID]bool // files whose commit has not finished
+	staleNotes [][]byte         // keys that a sweep left for the committer to remove
+	readers    *sync.WaitGroup  // those begun since the last awaitReaders
+
+	floorVersion uint64 // when the committer last stored the floor
+
+	queued  chan struct{}  // tells the committer to look at the queue
+	stop    chan struct{}  // ends the workers
+	writers sync.WaitGroup // commits under way
+	workers sync.WaitGroup
+	closing sync.Mutex
+}
+
+var _ persistence.Store = (*Store)(nil)
+
+// Open opens the store in a state directory, and creates both if need be.
+func Open(dir string, log logrus.FieldLogger) (*Store, error) {
+	return open(dir, log, freeBytes)
+}
+
+func open(dir string, log logrus.FieldLogger, probe spaceProbe) (*Store, error) {
+	s := &Store{
+		dir:      stateDir(dir),
+		log:      log,
+		space:    &space{dir: dir, probe: probe},
+		backlog:  backlog{},
+		owners:   map[persistence.Address]*owner{},
+		spilling: map[spillID]bool{},
+		readers:  new(sync.WaitGroup),
+		queued:   make(chan struct{}, 1),
+		stop:     make(chan struct{}),
+	}
+	if err := s.boot(); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the state in %q: %w", dir, err), s.release())
+	}
+
+	s.workers.Go(s.runCommitter)
+	s.workers.Go(s.runUpkeep)
+	s.workers.Go(func() { s.space.watch(s.stop) })
+	return s, nil
+}
+
+// Ready implements [persistence.Store].
+func (s *Store) Ready() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	return cmp.Or(s.refusal(context.Background()), s.space.ready())
+}
+
+// refusal reports why a call cannot go ahead. The caller holds s.mu.
+func (s *Store) refusal(ctx context.Context) error {
+	if s.closed {
+		return persistence.ErrClosed
+	}
+	return cmp.Or(s.failure, ctx.Err())
+}
+
+// Close implements [persistence.Store]. On a disk too full for Badger to close
+// without a fault, it returns [persistence.ErrDiskFull] and keeps the directory
+// locked until a later Close or the end of the process. Nothing is lost.
+func (s *Store) Close() error {
+	s.closing.Lock()
+	defer s.closing.Unlock()
+
+	s.mu.Lock()
+	first := !s.closed
+	s.closed = true
+	s.mu.Unlock()
+
+	if first {
+		s.writers.Wait()
+		close(s.stop)
+		s.workers.Wait()
+		s.awaitReaders()
+	}
+	if s.db == nil {
+		return nil
+	}
+	if err := s.space.require(closeBytesMin); err != nil {
+		return fmt.Errorf("close the state: %w", err)
+	}
+	return errors.Join(s.shutDown(), s.release())
+}
+
+// shutDown closes the database, and notes how far it reaches.
+func (s *Store) shutDown() error {
+	if s.failure != nil {
+		return s.failure
+	}
+	if err := s.storeFloor(); err != nil {
+		return err
+	}
+	if err := s.db.Close(); err != nil {
+		return err
+	}
+	return s.dir.noteReach(s.version)
+}
+
+// release gives back whatever boot has taken so far.
+func (s *Store) release() error {
+	var err error
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	if s.lock != nil {
+		err = errors.Join(err, unlock(s.lock))
+	}
+	s.db, s.lock = nil, nil
+	return err
+}
