@@ -9,18 +9,18 @@ import (
 	"github.com/sirupsen/logrus"
 )
 
-// A failed actor is restarted after a pause that doubles from backoffMin to
+// A failed actor is restarted after a pause that doubles from backoffFirst to
 // backoffMax. After retriesMax restarts with no commit between them it is left to
 // the guardian's next sweep.
 const (
-	backoffMin = time.Second
-	backoffMax = 30 * time.Second
-	retriesMax = 3
+	backoffFirst = time.Second
+	backoffMax   = 30 * time.Second
+	retriesMax   = 3
 )
 
 // Backoff returns the pause after a run of failures, the first being number 1.
 func Backoff(failures int) time.Duration {
-	return min(backoffMin<<min(failures-1, 16), backoffMax)
+	return min(backoffFirst<<min(failures-1, 16), backoffMax)
 }
 
 // failure is what a shell panics with, which is how an actor reaches its supervisor.

@@ -11,7 +11,7 @@ import (
 const TriesMax = 3
 
 const (
-	retryPauseMin = 500 * time.Millisecond
+	retryPauseFirst = 500 * time.Millisecond
 	retryPauseMax = 30 * time.Second // a provider that asks for more is not waited for
 )
 
@@ -25,7 +25,7 @@ func Ask(ctx context.Context, provider Provider, req *Request, draft func() func
 		if failed == nil || failed.Failure != Transient || try == TriesMax || failed.RetryAfter > retryPauseMax {
 			return response, err
 		}
-		pause := retryPauseMin << (2 * (try - 1))
+		pause := retryPauseFirst << (2 * (try - 1))
 		select {
 		case <-time.After(max(failed.RetryAfter, pause+rand.N(pause/4))):
 		case <-ctx.Done():

@@ -31,10 +31,14 @@ type lane struct {
 	Warned  string  `json:"warned,omitempty"` // a delivery that the chat has been warned of
 	Resends []Route `json:"resends,omitempty"`
 
-	running effect    // the one effect in flight
+	running bool      // the one effect is in flight
 	cleared bool      // the account is ready for one send
 	giveUp  time.Time // when to stop waiting for clearance
 	parked  bool      // the rest waits for the next boot
+
+	// A gesture goes before any piece, if it can start by gestureBy.
+	gesture   *showGesture
+	gestureBy time.Time
 }
 
 func (*lane) Start(*tx) {} // Advance finds a send that was interrupted by Sending alone.
@@ -45,24 +49,34 @@ func (l *lane) Receive(tx *tx, m message) error {
 		tx.Postpone()
 	case m.Resend != nil:
 		l.Resends = append(l.Resends, *m.Resend)
-	case m.gesture != nil && l.running == nil && l.head(tx) == nil && !tx.Now.Before(l.NotBefore):
-		l.start(tx, showGesture{route: l.address(m.gesture.route), text: m.gesture.text})
+	case m.gesture != nil && m.gesture.text != "":
+		l.gesture, l.gestureBy = m.gesture, tx.Now.Add(gestureTime)
+	case m.gesture != nil && !l.running && l.gesture == nil && l.head(tx) == nil:
+		l.gesture, l.gestureBy = m.gesture, tx.Now
 	}
 	return nil
 }
 
 func (l *lane) Return(tx *tx, r result) {
-	l.running, l.giveUp = nil, time.Time{}
+	l.running, l.giveUp = false, time.Time{}
 	r.apply(l, tx)
 }
 
 func (l *lane) Advance(tx *tx) {
 	l.reconsiderWait(tx)
-	if l.running != nil || l.parked || tx.Phase == actors.Aborting || tx.Now.Before(l.NotBefore) {
+	if tx.Now.After(l.gestureBy) || tx.Now.Before(l.NotBefore) {
+		l.gesture = nil
+	}
+	if l.running || l.parked || tx.Phase == actors.Aborting || tx.Now.Before(l.NotBefore) {
 		return
 	}
 	l.NotBefore = time.Time{}
 
+	if g := l.gesture; g != nil {
+		l.gesture = nil
+		l.start(tx, showGesture{route: l.address(g.route), text: g.text})
+		return
+	}
 	if l.Sending {
 		l.start(tx, settleSend{l.outbound()})
 		return
@@ -100,7 +114,7 @@ func (l *lane) reconsiderWait(tx *tx) {
 	}
 	if !tx.Now.Before(l.giveUp) {
 		tx.Cancel()
-		l.running, l.giveUp, l.parked = nil, time.Time{}, tx.Phase != actors.Running
+		l.running, l.giveUp, l.parked = false, time.Time{}, tx.Phase != actors.Running
 	}
 }
 
@@ -111,12 +125,12 @@ func (l *lane) Agenda() actors.Agenda {
 			Wake: l.NotBefore,
 		},
 		Timer:   l.giveUp,
-		Working: l.running != nil,
+		Working: l.running,
 	}
 }
 
 func (l *lane) start(tx *tx, e effect) {
-	l.running = e
+	l.running = true
 	tx.Start(e)
 }
 

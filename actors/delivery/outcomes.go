@@ -10,8 +10,8 @@ import (
 const (
 	triesMax    = 5
 	reshapesMax = 8
-	// waitMin keeps a platform that asks for no pause from being called in a loop.
-	waitMin = time.Second
+	// waitLeast keeps a platform that asks for no pause from being called in a loop.
+	waitLeast = time.Second
 )
 
 // backoff returns the pause after a number of failed tries: 1 s, 5 s, 25 s, about 2 min.
@@ -89,7 +89,7 @@ func (l *lane) conclude(tx *tx, outcome Outcome) {
 }
 
 func (l *lane) pause(tx *tx, d time.Duration) {
-	l.NotBefore, l.cleared = tx.Now.Add(max(d, waitMin)), false
+	l.NotBefore, l.cleared = tx.Now.Add(max(d, waitLeast)), false
 }
 
 func (l *lane) reshape(parts []Part) {

@@ -53,7 +53,7 @@ func (s *Service) Queue(w *actors.Writes, route Route, class Class, markdown str
 func Resend(w *actors.Writes, route Route) { post(w, route, message{Resend: &route}) }
 
 // Gesture shows text in a chat, or the typing indicator if text is empty. It is
-// best effort: never stored, and dropped if the lane has anything else to do.
+// best effort: never stored, and dropped unless it can go out at once.
 func (s *Service) Gesture(tenant persistence.Tenant, route Route, text string) {
 	s.lanes.Post(tenant, laneName(route), message{gesture: &showGesture{route: route, text: text}}, func(error) {})
 }

@@ -44,6 +44,7 @@ func newClient(apiURL, token string) *client {
 		prefix: strings.TrimRight(apiURL, "/") + "/bot" + token + "/",
 		secret: secret,
 		transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 			TLSHandshakeTimeout: connectTimeout,
 			IdleConnTimeout:     idleTimeout,
