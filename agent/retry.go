@@ -12,7 +12,7 @@ const TriesMax = 3
 
 const (
 	retryPauseFirst = 500 * time.Millisecond
-	retryPauseMax = 30 * time.Second // a provider that asks for more is not waited for
+	retryPauseMax   = 30 * time.Second // a provider that asks for more is not waited for
 )
 
 // Ask is the one retry layer: it repeats a request after a transient failure,
