@@ -18,10 +18,14 @@ const (
 	// A transaction can hold 15% of it.
 	memtableBytes = 4 << 20
 
-	// Each boot adds a table to level 0, and Badger's compactors start up to a second
-	// late. So short lives pile tables up, and at the stall writes would stop.
-	levelZeroTablesAtBoot = 12
-	levelZeroTablesStall  = 24
+	// Level 0 is compacted once it has this many tables, and writes stop at the stall.
+	levelZeroTables      = 8
+	levelZeroTablesStall = 24
+
+	// Each boot adds a small table to level 0, and Badger's compactors start up to a
+	// second late. So short lives pile them up, until a boot finds this many.
+	smallTablesMax  = 12
+	smallTableBytes = memtableBytes / 4
 )
 
 // database is Badger in managed mode: we number the versions. Only one goroutine
@@ -39,6 +43,7 @@ func tunedOptions(dir string, log badger.Logger) badger.Options {
 		WithMemTableSize(memtableBytes).
 		WithNumMemtables(3).
 		WithNumCompactors(2).
+		WithNumLevelZeroTables(levelZeroTables).
 		WithNumLevelZeroTablesStall(levelZeroTablesStall).
 		// No value reaches the value log, whose sync errors are only logged. So it
 		// needs no garbage collection either.
@@ -100,34 +105,6 @@ func removeEmptyLogs(dir string) error {
 		}
 	}
 	return nil
-}
-
-// prepareTables checks the tables, and compacts a crowded level 0. Closing is
-// Badger's only way to compact that level without rewriting all the others.
-func prepareTables(tuned badger.Options) error {
-	tables, err := listTables(tuned)
-	if err != nil {
-		return err
-	}
-
-	levelZero := 0
-	for id, listed := range tables {
-		if err := checkTable(tuned.Dir, id); err != nil {
-			return err
-		}
-		if listed.Level == 0 {
-			levelZero++
-		}
-	}
-	if levelZero < levelZeroTablesAtBoot {
-		return nil
-	}
-
-	db, err := badger.OpenManaged(tuned.WithCompactL0OnClose(true))
-	if err != nil {
-		return err
-	}
-	return db.Close()
 }
 
 // logBridge passes Badger's log to logrus. What Badger calls info is routine,

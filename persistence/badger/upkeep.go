@@ -1,30 +1,41 @@
 package badger
 
 import (
-	"context"
 	"errors"
-	"os"
-	"strconv"
+	"runtime/debug"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 const (
-	discardInterval = time.Second
+	upkeepInterval = time.Second
 
 	// The first sweep comes soon, since a crash leaves files behind, but not during
 	// the rush of a boot. Later ones come sooner when the disk is nearly full.
 	sweepIntervalShort = 10 * time.Second
 	sweepInterval      = 5 * time.Minute
+
+	// Badger lets go of its table builders' buffers one by one, over some 20 seconds.
+	shrinkEveryTicks = 6
+	shrinkTicksMax   = 24
 )
 
-// runUpkeep frees the space of what was overwritten, deleted or has expired.
+// upkeep frees the disk and the memory that the store no longer needs.
+type upkeep struct {
+	store *Store
+
+	swept   time.Time
+	version uint64 // at the last tick
+	tables  int64  // their size at the last idle tick
+	settled int    // idle ticks since that size changed
+}
+
 func (s *Store) runUpkeep() {
-	tick := time.NewTicker(discardInterval)
+	u := upkeep{store: s, version: s.awaitReaders(), swept: time.Now().Add(sweepIntervalShort - sweepInterval)}
+	tick := time.NewTicker(upkeepInterval)
 	defer tick.Stop()
 
-	swept := time.Now().Add(sweepIntervalShort - sweepInterval)
 	for {
 		select {
 		case <-tick.C:
@@ -33,93 +44,50 @@ func (s *Store) runUpkeep() {
 		}
 
 		// Badger's compactions keep every version until they are told otherwise.
-		s.db.SetDiscardTs(s.awaitReaders())
+		version := s.awaitReaders()
+		s.db.SetDiscardTs(version)
 
-		if since := time.Since(swept); since >= sweepInterval || since >= sweepIntervalShort && s.space.ready() != nil {
-			if err := s.sweep(); err != nil && !errors.Is(err, persistence.ErrClosed) {
-				s.log.WithError(err).Warn("unused files in the state directory were not removed")
-			}
-			swept = time.Now()
-		}
+		u.sweepIfDue()
+		u.shrinkIfIdle(version)
 	}
 }
 
-// sweep removes the spill files that nothing names. Only the commit that wrote a
-// file can name it, so one that is unused after that commit stays unused.
-func (s *Store) sweep() error {
-	files, err := s.dir.listSpills()
-	if err != nil {
-		return err
+func (u *upkeep) sweepIfDue() {
+	interval := sweepInterval
+	if u.store.space.ready() != nil {
+		interval = sweepIntervalShort
+	}
+	if time.Since(u.swept) < interval {
+		return
 	}
 
-	var unused []spillID
-	for _, id := range files {
-		used, stale, err := s.inUse(id)
-		if err != nil {
-			return err
-		}
-		if !used {
-			unused = append(unused, id)
-			s.dropNotes(stale)
-		}
+	if err := u.store.sweep(); err != nil && !errors.Is(err, persistence.ErrClosed) {
+		u.store.log.WithError(err).Warn("unused files in the state directory were not removed")
 	}
-
-	s.awaitReaders() // An older view may still name them.
-	for _, id := range unused {
-		if err := os.Remove(s.dir.spillPath(id)); err != nil {
-			return err
-		}
-	}
-	return nil
+	u.swept = time.Now()
 }
 
-func (d stateDir) listSpills() ([]spillID, error) {
-	files, err := os.ReadDir(d.path(spillDir))
-	var ids []spillID
-	for _, file := range files {
-		if id, err := strconv.ParseUint(file.Name(), 16, 64); err == nil && persistence.Number(id) == file.Name() {
-			ids = append(ids, spillID(id))
-		}
+// shrinkIfIdle gives back the memory that recovering, opening or building tables
+// took. An idle process collects no garbage, and would keep it for minutes.
+func (u *upkeep) shrinkIfIdle(version uint64) {
+	if version != u.version {
+		u.version = version
+		return
 	}
-	return ids, err
-}
 
-// inUse reports whether a key points into a file, or its commit is under way.
-// If not, it returns the keys of the file's notes.
-func (s *Store) inUse(id spillID) (used bool, notes [][]byte, err error) {
-	err = s.read(context.Background(), func() { used = s.spilling[id] }, func(v view) (err error) {
-		if !used {
-			used, notes, err = v.pointsInto(id)
-		}
-		return err
-	})
-	return used, notes, err
-}
-
-func (v view) pointsInto(id spillID) (used bool, notes [][]byte, err error) {
-	for note, err := range v.ascend(numberKey(spillSpace, uint64(id)), nil) {
-		if err != nil {
-			return false, nil, err
-		}
-		now, err := v.lookUp(note.value)
-		if err != nil {
-			return false, nil, err
-		}
-		if now.meta&metaSpilled != 0 {
-			if at, err := now.pointer(); err != nil || at.File == id {
-				return true, nil, err
-			}
-		}
-		notes = append(notes, note.key)
+	var tables int64
+	for _, level := range u.store.db.Levels() {
+		tables += level.Size
 	}
-	return false, notes, nil
-}
+	if u.settled++; tables != u.tables {
+		u.tables, u.settled = tables, 0
+	}
+	if tables == 0 || u.settled%shrinkEveryTicks != 0 || u.settled > shrinkTicksMax {
+		return
+	}
 
-// dropNotes has later batches remove some notes. A stop before then only leaves
-// a few bytes that nothing reads.
-func (s *Store) dropNotes(keys [][]byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	s.staleNotes = append(s.staleNotes, keys...)
+	if err := u.store.db.unmapTables(); err != nil {
+		u.store.log.WithError(err).Debug("the state's tables stay in memory")
+	}
+	debug.FreeOSMemory()
 }
