@@ -21,6 +21,7 @@ type Config struct {
 	Providers map[string]Provider `mapstructure:"providers"`
 	Agents    map[string]Agent    `mapstructure:"agents"`
 	Channels  map[string]Channel  `mapstructure:"channels"`
+	Hooks     map[string]Hook     `mapstructure:"hooks"`
 	Limits    Limits              `mapstructure:"limits"`
 	Recovery  Recovery            `mapstructure:"recovery"`
 
@@ -55,6 +56,7 @@ type Agent struct {
 	Model     string `mapstructure:"model"` // provider/name
 	Workspace string `mapstructure:"workspace" holds:"path"`
 	Access    Access `mapstructure:"access"`
+	Queue     Queue  `mapstructure:"queue"`
 }
 
 // SplitModel returns the provider's id and its name for the model, which may
@@ -84,11 +86,39 @@ func (c Channel) Paced() bool { return c.Pace == nil || *c.Pace }
 // NeedsMention reports whether the agent answers in a group only when addressed.
 func (c Channel) NeedsMention() bool { return c.RequireMention == nil || *c.RequireMention }
 
+// Hook is a command that takes part in every turn.
+type Hook struct {
+	Event   HookEvent     `mapstructure:"event"`
+	Command string        `mapstructure:"command"`
+	Timeout time.Duration `mapstructure:"timeout"`
+}
+
+// HookEvent is when a hook runs.
+type HookEvent string
+
+// The events.
+const (
+	BeforeAgentReply    HookEvent = "before_agent_reply"
+	ReplyPayloadSending HookEvent = "reply_payload_sending"
+)
+
+// Queue is what becomes of a message that arrives during a turn.
+type Queue string
+
+// The ways to queue.
+const (
+	QueueSteer     Queue = "steer"     // it joins the turn at its next step
+	QueueFollowup  Queue = "followup"  // it gets a turn of its own
+	QueueCollect   Queue = "collect"   // all that wait share the next turn
+	QueueInterrupt Queue = "interrupt" // it cancels the turn, and starts the next
+)
+
 // Limits bound the work in progress.
 type Limits struct {
 	ConcurrentTurns int           `mapstructure:"concurrent_turns"`
 	TurnSteps       int           `mapstructure:"turn_steps"` // model calls in one turn
 	TurnTime        time.Duration `mapstructure:"turn_time"`
+	ApprovalTime    time.Duration `mapstructure:"approval_time"` // how long a call waits for a decision
 }
 
 // Recovery bounds what happens around a restart.

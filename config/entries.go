@@ -40,6 +40,7 @@ func resolveAgents(c Config, r *report) map[string]Agent {
 	return resolveEach(r, "agents", c.Agents, func(at key, id string, a Agent) Agent {
 		a.Model = resolveModel(r, at.child("model"), cmp.Or(a.Model, model), providers)
 		a.Access = oneOf(r, at.child("access"), cmp.Or(a.Access, AccessWorkspace), AccessReadOnly, AccessWorkspace, AccessFull)
+		a.Queue = oneOf(r, at.child("queue"), cmp.Or(a.Queue, QueueSteer), QueueSteer, QueueFollowup, QueueCollect, QueueInterrupt)
 
 		if a.Workspace == "" {
 			a.Workspace = filepath.Join(c.StateDir, "workspaces", "default", id)

@@ -63,6 +63,7 @@ func (l Limits) resolve(r *report) Limits {
 	l.ConcurrentTurns = positive(r, at.child("concurrent_turns"), l.ConcurrentTurns, 256)
 	l.TurnSteps = positive(r, at.child("turn_steps"), l.TurnSteps, 100)
 	l.TurnTime = positive(r, at.child("turn_time"), l.TurnTime, time.Hour)
+	l.ApprovalTime = positive(r, at.child("approval_time"), l.ApprovalTime, 30*time.Minute)
 	return l
 }
 

@@ -26,6 +26,14 @@ type Part struct {
 	Text string `json:"text"`
 	// Markup is formatting that only the adapter which made the part understands.
 	Markup json.RawMessage `json:"markup,omitempty"`
+	// Buttons are shown under the text, where the platform has them.
+	Buttons []Button `json:"buttons,omitempty"`
+}
+
+// Button is a shortcut for a command. A press comes back as a message with that text.
+type Button struct {
+	Label   string `json:"label"`
+	Command string `json:"command"` // at most 64 bytes
 }
 
 // Outbound is a part on its way out.
