@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast-gateway/holdfast/internal/drill"
+)
+
+const (
+	drillPatience = 20 * time.Second
+	// drillKillsMax bounds the record of jobs, which is kept in memory.
+	drillKillsMax = 20_000
+)
+
+type drillFlags struct {
+	kills      int
+	seed       uint64
+	json, keep bool
+}
+
+func (a *app) drillCommand() *cobra.Command {
+	var flags drillFlags
+	cmd := &cobra.Command{
+		Use:   "drill",
+		Short: "Kill a real gateway at work, and count what it loses or repeats",
+		Long: `Run this binary as a real gateway, give it work over Telegram and HTTP, kill it
+with SIGKILL at the worst moments, and count what was lost or repeated.
+
+It needs no key and no set-up. The model and Telegram are played on loopback, the
+state is temporary, and your own config and state are not touched. The exit
+status is 1 if anything went wrong.`,
+		Example: "  holdfast drill\n  holdfast drill --kills 1000 --seed 7",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch given := cmd.Flags().Changed; {
+			case given("kills") && (flags.kills < 1 || flags.kills > drillKillsMax):
+				return fmt.Errorf("--kills must be from 1 to %d; leave it out for the staged drill", drillKillsMax)
+			case given("seed") && !given("kills"):
+				return errors.New("--seed is for a soak; add --kills N, or leave it out")
+			case !given("seed") && given("kills"):
+				flags.seed = 1 + rand.Uint64N(1_000_000)
+			}
+			return runDrill(cmd.Context(), cmd.OutOrStdout(), flags)
+		},
+	}
+	cmd.Flags().IntVar(&flags.kills, "kills", 0, "soak instead: kill `N` times, at random moments under load")
+	cmd.Flags().Uint64Var(&flags.seed, "seed", 0, "the `number` that picks a soak's jobs and moments (default random)")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print the timeline and the counts as JSON, at the end")
+	cmd.Flags().BoolVar(&flags.keep, "keep", false, "keep the gateway's config, state and log")
+	return cmd
+}
+
+func runDrill(ctx context.Context, out io.Writer, flags drillFlags) (err error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // A reader that leaves early must not skip the clean-up.
+
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("find this program's file, to run it as a gateway: %w", err)
+	}
+	dir, err := os.MkdirTemp("", "holdfast-drill-")
+	if err != nil {
+		return fmt.Errorf("%w; set TMPDIR to a directory that you can write", err)
+	}
+	printer := &drillPrinter{out: out, json: flags.json, result: drillResult{Seed: flags.seed}}
+	if flags.keep {
+		printer.result.Kept = dir
+	} else {
+		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	}
+
+	printer.begin()
+	report, err := drill.Run(ctx, drill.Options{
+		Program: []string{self}, Dir: dir, Kills: flags.kills, Seed: flags.seed,
+		Patience: drillPatience, Tell: printer.tell,
+	})
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("the drill was interrupted")
+	case err != nil:
+		return err
+	}
+	return printer.end(report)
+}
