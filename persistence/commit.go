@@ -18,6 +18,9 @@ type Commit struct {
 
 	Snapshot []byte // replaces the stored one; nil removes it
 	Agenda   Agenda // replaces the stored one
+	// Expires is when the snapshot vanishes, as a record does, unless another commit
+	// comes first. Zero keeps it for good. The agenda and the inbox never expire.
+	Expires time.Time
 
 	Consume []ItemID   // removed from the actor's own inbox
 	Send    []Envelope // added to inboxes, in this order

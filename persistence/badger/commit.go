@@ -3,6 +3,7 @@ package badger
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -45,19 +46,23 @@ func encode(c *persistence.Commit) []write {
 	for _, envelope := range c.Send {
 		writes = append(writes, write{key: queueKey(0, c.Receiver(envelope)), value: envelope.Body})
 	}
-	writes = append(writes, write{key: snapshotKey(c.Actor), value: c.Snapshot, remove: c.Snapshot == nil})
+	writes = append(writes, write{key: snapshotKey(c.Actor), value: c.Snapshot, expires: expiry(c.Expires), remove: c.Snapshot == nil})
 
 	for _, key := range c.Delete {
 		writes = append(writes, write{key: recordKey(c.Actor.Tenant, key), remove: true})
 	}
 	for _, record := range c.Put {
-		put := write{key: recordKey(c.Actor.Tenant, record.Key), value: record.Value}
-		if !record.Expires.IsZero() {
-			put.expires = uint64(max(record.Expires.Unix(), 1))
-		}
-		writes = append(writes, put)
+		writes = append(writes, write{key: recordKey(c.Actor.Tenant, record.Key), value: record.Value, expires: expiry(record.Expires)})
 	}
 	return writes
+}
+
+// expiry returns a time as Badger takes it, to which zero means never.
+func expiry(at time.Time) uint64 {
+	if at.IsZero() {
+		return 0
+	}
+	return uint64(max(at.Unix(), 1))
 }
 
 func (s *Store) admit(p *pending) error {

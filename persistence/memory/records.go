@@ -40,7 +40,7 @@ func (s *Store) Scan(ctx context.Context, tenant persistence.Tenant, r persisten
 func (d *disk) applyRecords(c *persistence.Commit) {
 	records := d.records[c.Actor.Tenant]
 
-	snapshot := persistence.Record{Key: persistence.SnapshotKey(c.Actor.Kind, c.Actor.Name), Value: c.Snapshot}
+	snapshot := persistence.Record{Key: persistence.SnapshotKey(c.Actor.Kind, c.Actor.Name), Value: c.Snapshot, Expires: c.Expires}
 	if c.Snapshot == nil {
 		records.delete(snapshot.Key)
 	} else {

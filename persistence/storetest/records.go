@@ -73,6 +73,29 @@ func recordsExpire(f *fixture) {
 	f.Equal([]persistence.Record{record("renewed", "seen", "renewed")}, f.scan(acme, persistence.Range{Reverse: true, Limit: 1}))
 }
 
+// snapshotsExpire runs on the clock of a synctest bubble.
+func snapshotsExpire(f *fixture) {
+	gone, big, kept, soon := session("gone"), session("big"), session("kept"), time.Now().Add(3*time.Second)
+	f.commit(gone, persistence.Commit{Snapshot: []byte("lasting")})
+	f.commit(gone, persistence.Commit{Snapshot: []byte("gone"), Expires: soon, Send: []persistence.Envelope{to(gone, "mail")}})
+	f.commit(big, persistence.Commit{Snapshot: noise(1, 1<<20), Expires: soon, Put: []persistence.Record{record("own", "note")}})
+	f.commit(kept, persistence.Commit{Snapshot: []byte("passing"), Expires: soon})
+	f.commit(kept, persistence.Commit{Snapshot: []byte("kept")})
+
+	snapshots := persistence.Range{Prefix: persistence.SnapshotsKey("session")}
+	time.Sleep(2 * time.Second)
+	f.nowAndAfterReopen(func() { f.Len(f.scan(acme, snapshots), 3) })
+
+	time.Sleep(time.Second)
+	f.nowAndAfterReopen(func() {
+		f.Equal([]persistence.Record{{Key: snapshotKey(kept), Value: []byte("kept")}}, f.scan(acme, snapshots))
+		f.Nil(f.claim(big).Snapshot)
+		f.Nil(f.claim(gone).Snapshot)
+		f.Len(f.inbox(gone), 1)
+		f.Equal("own", string(f.get(acme, persistence.NewKey("note"))))
+	})
+}
+
 func blobsAreNamedByContent(f *fixture) {
 	ctx := f.t.Context()
 	blobs := map[persistence.BlobID][]byte{}

@@ -51,6 +51,9 @@ func Run(t *testing.T, newData func(t *testing.T) Boot) {
 	t.Run("records expire", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) { recordsExpire(newFixture(t, newData)) })
 	})
+	t.Run("snapshots expire", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) { snapshotsExpire(newFixture(t, newData)) })
+	})
 }
 
 // fixture is a Store whose calls fail the test on an error.
