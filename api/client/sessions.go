@@ -1,0 +1,57 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/api"
+)
+
+// Sessions lists every session, in the order of their names.
+func (c *Client) Sessions(ctx context.Context) ([]session.Summary, error) {
+	return collect(ctx, c, []string{"sessions"}, func(page api.SessionPage) ([]session.Summary, session.Name) {
+		return page.Sessions, page.Next
+	})
+}
+
+// Session describes a session. Here as elsewhere, name may be a bare key, for
+// an API session of the default agent.
+func (c *Client) Session(ctx context.Context, name session.Name) (session.Summary, error) {
+	return call[session.Summary](ctx, c, request{path: []string{"sessions", string(name)}})
+}
+
+// Entries returns a session's whole transcript, oldest first.
+func (c *Client) Entries(ctx context.Context, name session.Name) ([]agent.Entry, error) {
+	return collect(ctx, c, []string{"sessions", string(name), "entries"}, func(page api.EntryPage) ([]agent.Entry, uint64) {
+		return page.Entries, page.Next
+	})
+}
+
+// Message is a message or a command for a session.
+type Message struct {
+	Text string
+	// Key makes a repeat of the message join the turn of the first.
+	Key string
+	// Wait is how long to wait for the turn to end: whole seconds, under 30.
+	Wait time.Duration
+}
+
+// Send returns where a message's turn stands, once the message is on disk.
+func (c *Client) Send(ctx context.Context, to session.Name, m Message) (api.Turn, error) {
+	r := request{
+		method: http.MethodPost,
+		path:   []string{"sessions", string(to), "messages"},
+		query:  url.Values{"wait": {strconv.Itoa(int(m.Wait.Seconds()))}},
+		body:   api.Message{Text: m.Text},
+	}
+	// Even an empty key would have net/http repeat the request on a broken connection.
+	if m.Key != "" {
+		r.header = http.Header{"Idempotency-Key": {m.Key}}
+	}
+	return call[api.Turn](ctx, c, r)
+}
