@@ -3,28 +3,46 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-gateway/holdfast"
+	"github.com/holdfast-gateway/holdfast/api/client"
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// exitFormatTooNew is EX_CONFIG, which tells a service manager not to try again.
-const exitFormatTooNew = 78
+const (
+	exitUsage = 2
+	// exitFormatTooNew is EX_CONFIG, which tells a service manager not to try again.
+	exitFormatTooNew = 78
+)
 
 func main() { os.Exit(run()) }
 
 func run() int {
-	err := newRoot().Execute()
+	a := &app{}
+	err := a.rootCommand().Execute()
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "holdfast:", err)
-	if errors.Is(err, persistence.ErrFormatTooNew) {
+
+	_, misused := errors.AsType[*usageError](err)
+	if misused && slices.Contains(os.Args, "--json") {
+		a.json = true // Parsing may have stopped short of the flag.
+	}
+	a.printError(err)
+
+	switch {
+	case misused:
+		return exitUsage
+	case errors.Is(err, persistence.ErrFormatTooNew):
 		return exitFormatTooNew
 	}
 	return 1
@@ -33,20 +51,50 @@ func run() int {
 // app is what every verb shares.
 type app struct {
 	configPath string
+	json       bool
 }
 
-func newRoot() *cobra.Command {
-	a := &app{}
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "holdfast",
 		Short:         "A gateway between chat channels and AI agents that never loses or repeats work",
 		Version:       holdfast.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "the config file (default ~/.holdfast/holdfast.yaml)")
 	root.AddCommand(
+		a.initCommand(),
 		a.serveCommand(),
+		a.chatCommand(),
+		a.statusCommand(),
+		a.sessionsCommand(),
+		a.pairingCommand(),
+		a.drillCommand(),
 	)
+	explainMisuse(root)
 	return root
+}
+
+// withJSON gives a verb, and those under it, the --json flag.
+func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON, for errors too")
+	return cmd
+}
+
+// online makes the RunE of a verb that is a client of the gateway.
+func (a *app) online(verb func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		gateway, err := config.LoadClient(a.configPath)
+		// The first start writes the token's file.
+		if missing, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) && filepath.Base(missing.Path) == "token" {
+			return &client.Error{Code: client.CodeNotRunning, Detail: "no gateway is running: none has started in " + filepath.Dir(missing.Path) +
+				" yet; start it with `holdfast serve`, or pass the --config that it runs with"}
+		}
+		if err != nil {
+			return err
+		}
+		return verb(cmd.Context(), client.New(gateway), args)
+	}
 }

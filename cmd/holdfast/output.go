@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/holdfast-gateway/holdfast/api/client"
+	"github.com/holdfast-gateway/holdfast/config"
+)
+
+// errShown fails a verb whose output has already said why.
+var errShown = errors.New("the verb failed")
+
+// print writes a verb's result: data under --json, or else what text makes of it.
+func (a *app) print(data any, text func(io.Writer)) error {
+	out := bufio.NewWriter(os.Stdout)
+	if !a.json {
+		text(out)
+		return out.Flush()
+	}
+
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return errors.Join(encoder.Encode(data), out.Flush())
+}
+
+// errorReport is an error under --json.
+type errorReport struct {
+	Error struct {
+		Code    string `json:"code"`
+		Message string `json:"message"`
+	} `json:"error"`
+}
+
+func (a *app) printError(err error) {
+	if errors.Is(err, errShown) {
+		return
+	}
+	var report errorReport
+	report.Error.Code, report.Error.Message = errorCode(err), err.Error()
+	if !a.json || a.print(report, nil) != nil {
+		fmt.Fprintln(os.Stderr, "holdfast:", plain(err.Error()))
+	}
+}
+
+func errorCode(err error) string {
+	if refusal, ok := errors.AsType[*client.Error](err); ok {
+		return refusal.Code
+	}
+	if _, ok := errors.AsType[*usageError](err); ok {
+		return "usage"
+	}
+	if _, ok := errors.AsType[*config.Error](err); ok {
+		return "invalid_config"
+	}
+	return "failed"
+}
+
+// table is rows of cells, which may hold any text.
+type table [][]string
+
+func (t *table) add(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = oneLine(cell)
+	}
+	*t = append(*t, cells)
+}
+
+// print aligns the columns by their width on a terminal.
+func (t *table) print(w io.Writer) {
+	var widths []int
+	for _, row := range *t {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+		}
+	}
+
+	for _, row := range *t {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)+2))
+		}
+		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
+	}
+}
+
+func localTime(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Local().Format(time.DateTime)
+}
