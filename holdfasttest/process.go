@@ -16,8 +16,11 @@ import (
 
 const (
 	processProbeGap  = 2 * time.Millisecond
-	processTailLines = 20
+	processTailLines = 5
 )
+
+// ErrProcessEnded reports a gateway that exited, or failed to start, with nobody stopping it.
+var ErrProcessEnded = errors.New("the gateway ended by itself")
 
 // Process is a real gateway binary on state of its own, with a [Model] and a
 // [Telegram] on loopback. It can be killed and started again any number of times,
@@ -168,5 +171,5 @@ func (p *Process) running() bool {
 func (p *Process) endedEarly() error {
 	lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
 	tail := strings.Join(lines[max(0, len(lines)-processTailLines):], "\n")
-	return fmt.Errorf("the gateway ended by itself (%s); its log ends:\n%s", p.life.cmd.ProcessState, tail)
+	return fmt.Errorf("%w (%s); its log ends:\n%s", ErrProcessEnded, p.life.cmd.ProcessState, tail)
 }

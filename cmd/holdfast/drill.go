@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"os/signal"
@@ -23,9 +22,9 @@ const (
 )
 
 type drillFlags struct {
-	kills      int
-	seed       uint64
-	json, keep bool
+	kills int
+	seed  uint64
+	keep  bool
 }
 
 func (a *app) drillCommand() *cobra.Command {
@@ -44,23 +43,22 @@ status is 1 if anything went wrong.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch given := cmd.Flags().Changed; {
 			case given("kills") && (flags.kills < 1 || flags.kills > drillKillsMax):
-				return fmt.Errorf("--kills must be from 1 to %d; leave it out for the staged drill", drillKillsMax)
+				return misuse(cmd, "--kills must be from 1 to %d; leave it out for the staged drill", drillKillsMax)
 			case given("seed") && !given("kills"):
-				return errors.New("--seed is for a soak; add --kills N, or leave it out")
+				return misuse(cmd, "--seed is for a soak; add --kills N, or leave it out")
 			case !given("seed") && given("kills"):
 				flags.seed = 1 + rand.Uint64N(1_000_000)
 			}
-			return runDrill(cmd.Context(), cmd.OutOrStdout(), flags)
+			return a.drill(cmd.Context(), flags)
 		},
 	}
 	cmd.Flags().IntVar(&flags.kills, "kills", 0, "soak instead: kill `N` times, at random moments under load")
 	cmd.Flags().Uint64Var(&flags.seed, "seed", 0, "the `number` that picks a soak's jobs and moments (default random)")
-	cmd.Flags().BoolVar(&flags.json, "json", false, "print the timeline and the counts as JSON, at the end")
 	cmd.Flags().BoolVar(&flags.keep, "keep", false, "keep the gateway's config, state and log")
-	return cmd
+	return a.withJSON(cmd)
 }
 
-func runDrill(ctx context.Context, out io.Writer, flags drillFlags) (err error) {
+func (a *app) drill(ctx context.Context, flags drillFlags) (err error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // A reader that leaves early must not skip the clean-up.
@@ -73,7 +71,7 @@ func runDrill(ctx context.Context, out io.Writer, flags drillFlags) (err error) 
 	if err != nil {
 		return fmt.Errorf("%w; set TMPDIR to a directory that you can write", err)
 	}
-	printer := &drillPrinter{out: out, json: flags.json, result: drillResult{Seed: flags.seed}}
+	printer := &drillPrinter{app: a, result: drillResult{Seed: flags.seed}}
 	if flags.keep {
 		printer.result.Kept = dir
 	} else {

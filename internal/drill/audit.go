@@ -23,6 +23,7 @@ type Report struct {
 	EffectsRepeated int `json:"side_effects_repeated"`
 	WrongChat       int `json:"wrong_chat"`
 	InvalidRequests int `json:"invalid_model_requests"`
+	Exits           int `json:"unexpected_exits"` // crashes and failed starts that a soak went on from
 
 	// What people did at the gateway's suggestion.
 	Resends      int `json:"resends"`

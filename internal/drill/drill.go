@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,6 +51,7 @@ type drill struct {
 	ledger  *ledger
 	began   time.Time
 	kills   Kills
+	exits   []string // each time that the gateway ended by itself
 
 	people  sync.WaitGroup
 	telling sync.Mutex
@@ -114,8 +116,11 @@ func (d *drill) report(trouble error) (Report, error) {
 		refusals:  d.gateway.Model.Refusals(),
 	})
 	report.Kills, report.Seconds = d.kills, d.seconds()
+
+	// These come first, since they can be the cause of the others.
+	report.Exits, report.Faults = len(d.exits), slices.Insert(report.Faults, 0, d.exits...)
 	if trouble != nil {
-		report.Faults = append(report.Faults, "the drill was cut short: "+trouble.Error())
+		report.Faults = slices.Insert(report.Faults, 0, "the drill was cut short: "+trouble.Error())
 	}
 	return report, nil
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"time"
+
+	"github.com/holdfast-gateway/holdfast/holdfasttest"
 )
 
 const (
@@ -19,6 +21,7 @@ const (
 	recoveryTime  = 25 * time.Millisecond
 	lifeMax       = 300 * time.Millisecond
 
+	exitsMax      = 20
 	progressLines = 10
 )
 
@@ -73,24 +76,43 @@ func (k *killer) run(ctx context.Context) error {
 	if err := k.kill(); err != nil {
 		return err
 	}
-	for k.kills.Total < k.Kills {
-		if err := errors.Join(ctx.Err(), k.live(ctx)); err != nil {
-			return err
+	for {
+		last := k.kills.Total == k.Kills
+		step := k.live
+		if last {
+			step = k.start
 		}
-		if err := k.kill(); err != nil {
+
+		// An exit is a fault. The soak goes on, as a supervisor would, so that the
+		// other counts still mean something.
+		switch err := step(ctx); {
+		case errors.Is(err, holdfasttest.ErrProcessEnded) && len(k.exits) < exitsMax:
+			k.exits = append(k.exits, err.Error())
+			k.tell("gateway", "ended by itself, after kill %d", k.kills.Total)
+		case err != nil || last:
 			return err
-		}
-		if k.kills.Total%max(1, k.Kills/progressLines) == 0 {
-			var jobs int
-			k.ledger.write(func() { jobs = len(k.ledger.jobs) })
-			k.tell("gateway", "killed %d times, over %d jobs", k.kills.Total, jobs)
 		}
 	}
-	return k.start(ctx)
 }
 
-// live starts the gateway, and returns at the moment for its kill.
+// live is one life of the gateway, from its start to its kill.
 func (k *killer) live(ctx context.Context) error {
+	if err := errors.Join(k.awaitMoment(ctx), ctx.Err()); err != nil {
+		return err
+	}
+	if err := k.kill(); err != nil {
+		return err
+	}
+	if k.kills.Total%max(1, k.Kills/progressLines) == 0 {
+		var jobs int
+		k.ledger.write(func() { jobs = len(k.ledger.jobs) })
+		k.tell("gateway", "killed %d times, over %d jobs", k.kills.Total, jobs)
+	}
+	return nil
+}
+
+// awaitMoment starts the gateway, and returns at the moment for its kill.
+func (k *killer) awaitMoment(ctx context.Context) error {
 	aim, fraction := k.random.IntN(100), k.random.Float64()
 	share := func(of time.Duration) time.Duration { return time.Duration(fraction * float64(of)) }
 
