@@ -23,6 +23,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/process"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
@@ -91,7 +92,7 @@ func (g *Gateway) settings(token string) (*session.Settings, error) {
 	settings := &session.Settings{
 		Config:    g.config,
 		Providers: map[string]agent.Provider{},
-		Tools:     agent.NewToolbox(append(tools.Builtin(g.config.ToolEnv), g.options.tools...), append(g.config.Secrets(), token)),
+		Tools:     agent.NewToolbox(append(tools.Builtin(process.NewRunner(g.config.StateDir, g.config.ToolEnv)), g.options.tools...), append(g.config.Secrets(), token)),
 	}
 	for id, provider := range g.config.Providers {
 		var err error

@@ -5,22 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os/exec"
-	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/process"
 )
 
 const (
-	shellPath         = "/bin/sh"
-	commandBytesMax   = 100 << 10 // Linux takes 128 KiB in one argument
-	timeoutDefault    = 10 * time.Minute
-	timeoutMax        = 24 * time.Hour
-	lastOutputWaitMax = time.Second // for the pipe to close, once the shell has gone
+	commandBytesMax = 100 << 10 // Linux takes 128 KiB in one argument
+	timeoutDefault  = 10 * time.Minute
+	timeoutMax      = 24 * time.Hour
 )
 
 func execSpec() spec {
@@ -38,7 +33,7 @@ type execArgs struct {
 }
 
 type shell struct {
-	env []string
+	runner *process.Runner
 }
 
 func (sh shell) exec(ctx context.Context, scope agent.Scope, args execArgs) (string, error) {
@@ -59,7 +54,7 @@ func (sh shell) exec(ctx context.Context, scope agent.Scope, args execArgs) (str
 	defer cancel()
 
 	var output clipped
-	err := sh.run(limited, args.Command, scope.Workspace, &output)
+	err := sh.runner.Run(limited, process.Command{Line: args.Command, Dir: scope.Workspace, Stdout: &output, Stderr: &output})
 	text := output.String()
 
 	switch {
@@ -67,8 +62,8 @@ func (sh shell) exec(ctx context.Context, scope agent.Scope, args execArgs) (str
 		return withNote("", "no output; exit status 0"), nil
 	case err == nil:
 		return text, nil
-	case errors.Is(err, exec.ErrWaitDelay):
-		return withNote(text, "exit status 0; it left processes in the background, and those in its group were ended"), nil
+	case errors.Is(err, process.ErrLeftRunning):
+		return withNote(text, "exit status 0; it left processes in the background, and they were ended"), nil
 	case ctx.Err() != nil:
 		return text, fmt.Errorf("the command was stopped: %w", ctx.Err())
 	case limited.Err() != nil:
@@ -76,30 +71,4 @@ func (sh shell) exec(ctx context.Context, scope agent.Scope, args execArgs) (str
 	default:
 		return text, err
 	}
-}
-
-func (sh shell) run(ctx context.Context, command, dir string, output io.Writer) error {
-	group, err := startGroup()
-	if err != nil {
-		return fmt.Errorf("start a shell: %w", err)
-	}
-	defer group.end()
-
-	cmd := exec.CommandContext(ctx, shellPath, "-c", "--", command)
-	cmd.Dir, cmd.Env = dir, sh.env
-	cmd.Stdout, cmd.Stderr = output, output
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group.id()}
-	dieWithParent(cmd.SysProcAttr)
-	cmd.WaitDelay = lastOutputWaitMax
-	cmd.Cancel = func() error {
-		group.kill()
-		return cmd.Process.Kill() // It may have left the group.
-	}
-
-	// The parent-death signal is sent when the thread that started the child
-	// exits, and Go ends a thread when a goroutine returns while locked to it.
-	// Holding this thread keeps any such goroutine off it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	return cmd.Run()
 }

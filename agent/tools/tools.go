@@ -16,16 +16,16 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/process"
 )
 
 // bodyBytesMax leaves room for the notes that follow an output.
 const bodyBytesMax = agent.ToolOutputBytesMax - 1<<10
 
-// Builtin returns read, write, edit, ls, grep and exec, in that order. env, as
-// NAME=value, is the whole environment of the commands that exec runs.
-func Builtin(env []string) []agent.Tool {
+// Builtin returns read, write, edit, ls, grep and exec, in that order.
+func Builtin(runner *process.Runner) []agent.Tool {
 	w := &writer{}
-	sh := shell{env: append([]string{}, env...)} // Never nil, which would inherit ours.
+	sh := shell{runner: runner}
 
 	return []agent.Tool{
 		define(readSpec(), agent.Safe, config.AccessReadOnly, read),

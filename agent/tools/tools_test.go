@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/agent/tools"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/process"
 )
 
 type args map[string]any
@@ -33,7 +34,7 @@ func setup(t testing.TB, access config.Access) *desk {
 
 func (d *desk) equip(env []string) {
 	d.tools = map[string]agent.Tool{}
-	for _, tool := range tools.Builtin(env) {
+	for _, tool := range tools.Builtin(process.NewRunner(d.t.TempDir(), env)) {
 		d.tools[tool.Name] = tool
 	}
 }

@@ -1,4 +1,4 @@
-package tools
+package process
 
 import (
 	"os/exec"
@@ -12,7 +12,7 @@ import (
 // reach the command but not its children, and only on Linux. The leader also
 // keeps the group's id from being reused while we may still signal it.
 //
-// A process that moves to another group, as setsid and timeout do, is not reached.
+// A process that moves to another group, as setsid and timeout do, is found by its [mark].
 type group struct {
 	leader *exec.Cmd
 }

@@ -1,7 +1,0 @@
-package tools
-
-import "syscall"
-
-func dieWithParent(attributes *syscall.SysProcAttr) {
-	attributes.Pdeathsig = syscall.SIGKILL
-}

@@ -1,0 +1,137 @@
+// Package process runs shell commands so that nothing they start outlives them.
+//
+// A call's processes end when it ends or is cancelled. If the gateway dies, those
+// in the call's process group end at once, and [Reap] ends the rest at the next boot.
+//
+// Following a process out of its group takes 64-bit Linux 5.3 or later. Elsewhere,
+// as on macOS, only the group is ended. No system ends what a service was asked to
+// start, or what runs as a user whom we may not signal. This is housekeeping and no
+// sandbox: a command that means to get away can.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+const (
+	shellPath         = "/bin/sh"
+	lastOutputWaitMax = time.Second // for the pipes to close, once the shell has gone
+
+	// gatePrefix holds the shell until it is marked. It shares the command's first
+	// line, so that the shell's messages have the right line numbers.
+	gatePrefix = "read _ <&3 || exit; exec 3<&-; "
+)
+
+// ErrLeftRunning reports a command that succeeded, but left processes that still
+// held its output a second later. They have been ended.
+var ErrLeftRunning = errors.New("the command left processes in the background")
+
+// Command is a line for sh. Nil streams are the null device.
+type Command struct {
+	Line   string
+	Dir    string
+	Stdin  io.Reader
+	Stdout io.Writer
+	Stderr io.Writer
+}
+
+// Runner runs commands for the gateway on one state. It keeps nothing between
+// calls, so any number of runners can work side by side.
+type Runner struct {
+	stateDir string
+	env      []string
+}
+
+// NewRunner returns a runner whose commands have env, as NAME=value, for their
+// whole environment.
+func NewRunner(stateDir string, env []string) *Runner {
+	return &Runner{stateDir: stateDir, env: append([]string{}, env...)} // Never nil, which would inherit ours.
+}
+
+// Run runs a command until it exits or ctx ends, and then ends all that it started.
+// An exit status other than zero is an [*exec.ExitError].
+func (r *Runner) Run(ctx context.Context, command Command) error {
+	call, err := newCall(r.stateDir)
+	if err != nil {
+		return fmt.Errorf("start a shell: %w", err)
+	}
+	defer call.end()
+
+	cmd := exec.CommandContext(ctx, shellPath, "-c", gatePrefix+command.Line)
+	cmd.Dir, cmd.Env = command.Dir, r.env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Stdin, command.Stdout, command.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: call.group.id()}
+	dieWithParent(cmd.SysProcAttr)
+	cmd.WaitDelay = lastOutputWaitMax
+	cmd.Cancel = func() error {
+		call.kill()
+		return cmd.Process.Kill() // It may have left the group.
+	}
+
+	// The parent-death signal is sent when the thread that started the child
+	// exits, and Go ends a thread when a goroutine returns while locked to it.
+	// Holding this thread keeps any such goroutine off it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	if err := call.start(cmd); err != nil {
+		return fmt.Errorf("start a shell: %w", err)
+	}
+	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return ErrLeftRunning
+}
+
+// call is the processes of one command.
+type call struct {
+	group group
+	mark  mark
+	began time.Time
+}
+
+func newCall(stateDir string) (call, error) {
+	began := time.Now()
+	group, err := startGroup()
+	if err != nil {
+		return call{}, err
+	}
+	return call{group: group, mark: callMark(stateMark(stateDir), group.id(), markOf(os.Getpid())), began: began}, nil
+}
+
+// start lets the shell through its gate only once it is marked, so that it has no
+// child without the mark.
+func (c call) start(cmd *exec.Cmd) error {
+	gate, opener, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer gate.Close()
+	defer opener.Close()
+
+	cmd.ExtraFiles = []*os.File{gate}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	c.mark.put(cmd.Process.Pid)
+	_, _ = opener.WriteString("\n") // The pipe is empty, and we hold both of its ends.
+	return nil
+}
+
+func (c call) kill() {
+	c.killTree()
+	c.group.kill()
+}
+
+func (c call) end() {
+	c.killTree()
+	c.group.end()
+}

@@ -1,0 +1,17 @@
+//go:build !linux
+
+package process
+
+import "syscall"
+
+// Reap ends nothing here: no process can be proved ours once it has left its group,
+// and each group's leader has ended those that stayed.
+func Reap(string) (ended int, err error) { return 0, nil }
+
+func dieWithParent(*syscall.SysProcAttr) {}
+
+func markOf(int) mark { return 0 }
+
+func (mark) put(int) {}
+
+func (call) killTree() {}
