@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // Client is how to reach a running gateway.
@@ -17,9 +18,37 @@ type Client struct {
 
 // LoadClient reads the same sources as [Load], but minds only listen, the token
 // and, if the token is kept there, state_dir. It writes nothing.
+//
+// While the file is broken a gateway runs on its last good copy, so that is read instead.
 func LoadClient(path string) (Client, error) {
+	env := readEnvironment()
+
+	file, err := readSource(path, env)
+	if kept, found := file.lastGood(); found && kept != file && !file.looksValid(env) {
+		if client, err := kept.client(env); err == nil {
+			return client, nil
+		}
+	}
+	if err != nil {
+		return Client{}, err
+	}
+	return file.client(env)
+}
+
+// looksValid passes any api and type, since a client does not know the gateway's.
+func (s source) looksValid(env environment) bool {
+	_, err := s.load(env, Known{})
+	if invalid, ok := errors.AsType[*Error](err); ok {
+		return !s.blank() && !slices.ContainsFunc(invalid.Problems, func(p Problem) bool {
+			return !strings.HasSuffix(p.Path, ".api") && !strings.HasSuffix(p.Path, ".type")
+		})
+	}
+	return err == nil && !s.blank()
+}
+
+func (s source) client(env environment) (Client, error) {
 	report := newReport()
-	c, err := gather(path, readEnvironment(), report)
+	c, err := gather(s, env, report)
 	if err != nil {
 		return Client{}, err
 	}

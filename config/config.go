@@ -28,6 +28,14 @@ type Config struct {
 	// ToolEnv is the whole environment of a command that an agent runs, as
 	// NAME=value. It is not a key of the file.
 	ToolEnv []string `mapstructure:"-"`
+
+	// File is the absolute path of the file that was read, or "" if there was none.
+	File string `mapstructure:"-"`
+	// Digest names the version of the file: the start of its bytes' SHA-256. It is ""
+	// if the file is absent or holds no settings, which a reload must refuse.
+	Digest string `mapstructure:"-"`
+
+	text string `mapstructure:"-"` // the bytes behind Digest
 }
 
 // Auth guards the HTTP API.

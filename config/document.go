@@ -23,7 +23,8 @@ type setting struct {
 // in case, split ids at dots and drop empty entries, all in silence.
 type document struct {
 	settings []setting
-	entries  []key // the providers, agents and channels, with or without a body
+	entries  []key // the providers, agents, channels and hooks, with or without a body
+	empty    bool
 	report   *report
 }
 

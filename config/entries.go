@@ -36,6 +36,7 @@ func resolveAgents(c Config, r *report) map[string]Agent {
 		c.Agents = map[string]Agent{mainAgent: {}}
 	}
 	providers, model := indexOf(c.Providers), defaultModel(c.Providers)
+	aroundState, aroundFile := enclosureOf(c.StateDir), enclosureOf(cmp.Or(c.File, r.sought))
 
 	return resolveEach(r, "agents", c.Agents, func(at key, id string, a Agent) Agent {
 		a.Model = resolveModel(r, at.child("model"), cmp.Or(a.Model, model), providers)
@@ -44,11 +45,17 @@ func resolveAgents(c Config, r *report) map[string]Agent {
 
 		if a.Workspace == "" {
 			a.Workspace = filepath.Join(c.StateDir, "workspaces", "default", id)
-			return a
+		} else {
+			a.Workspace = r.path(at.child("workspace"), a.Workspace)
 		}
-		a.Workspace = r.path(at.child("workspace"), a.Workspace)
-		if rel, err := filepath.Rel(a.Workspace, c.StateDir); err == nil && filepath.IsLocal(rel) && a.Access != AccessFull {
+
+		switch {
+		case a.Access == AccessFull:
+		case aroundState.includes(a.Workspace):
 			r.add(at.child("workspace"), "contains state_dir, so the agent could read the token and every chat", "choose another folder")
+		case aroundFile.includes(a.Workspace):
+			r.add(at.child("workspace"), "contains the config file, so the agent could read its keys or raise its own access",
+				"choose another folder, or move the file")
 		}
 		return a
 	})
@@ -117,5 +124,20 @@ func resolveChannels(c Config, known Known, r *report) map[string]Channel {
 			ch.Role = oneOf(r, at.child("role"), ch.Role, RoleGuest, RoleMember, RoleOwner)
 		}
 		return ch
+	})
+}
+
+func resolveHooks(c Config, r *report) map[string]Hook {
+	return resolveEach(r, "hooks", c.Hooks, func(at key, _ string, h Hook) Hook {
+		if h.Event == "" {
+			r.add(at.child("event"), "is missing", fmt.Sprintf("write %s or %s", BeforeAgentReply, ReplyPayloadSending))
+		}
+		h.Event = oneOf(r, at.child("event"), h.Event, BeforeAgentReply, ReplyPayloadSending)
+
+		if strings.TrimSpace(h.Command) == "" {
+			r.add(at.child("command"), "is missing", "write a line for sh, such as ./hook.sh")
+		}
+		h.Timeout = positive(r, at.child("timeout"), h.Timeout, 15*time.Second)
+		return h
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -17,25 +16,7 @@ const (
 	nestingMax       = 32
 )
 
-// readFile returns the top node of the YAML file at path, or nil if it is empty.
-func readFile(path string) (*yaml.Node, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-
-	data, err := io.ReadAll(io.LimitReader(file, fileBytesMax+1))
-	if err != nil {
-		return nil, err
-	}
-	top, problem := parse(data)
-	if problem != nil {
-		return nil, &Error{File: path, Problems: []Problem{*problem}}
-	}
-	return top, nil
-}
-
+// parse returns the top node of a YAML file, or nil if it is empty.
 func parse(data []byte) (*yaml.Node, *Problem) {
 	if len(data) > fileBytesMax {
 		return nil, &Problem{Cause: "the file is larger than 1 MiB", Remedy: "check that it is the config file"}

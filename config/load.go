@@ -1,10 +1,8 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -26,8 +24,7 @@ var (
 // DefaultPath returns the file that Load reads when it is given none: the one
 // that HOLDFAST_CONFIG names, or else ~/.holdfast/holdfast.yaml.
 func DefaultPath() (string, error) {
-	env := readEnvironment()
-	path, err := env.absolute(cmp.Or(env[fileVariable], fileDefault), "")
+	path, err := readEnvironment().configPath("")
 	if err != nil {
 		return "", fmt.Errorf("find the config file: %w; name it with --config or %s", err, fileVariable)
 	}
@@ -38,9 +35,19 @@ func DefaultPath() (string, error) {
 // result. An empty path means [DefaultPath]; only ~/.holdfast/holdfast.yaml may
 // be absent. Bad settings are returned together, as an [*Error].
 func Load(path string, known Known) (Config, error) {
-	env, report := readEnvironment(), newReport()
+	env := readEnvironment()
 
-	c, err := gather(path, env, report)
+	file, err := readSource(path, env)
+	if err != nil {
+		return Config{}, err
+	}
+	return file.load(env, known)
+}
+
+func (s source) load(env environment, known Known) (Config, error) {
+	report := newReport()
+
+	c, err := gather(s, env, report)
 	if err != nil {
 		return Config{}, err
 	}
@@ -51,8 +58,8 @@ func Load(path string, known Known) (Config, error) {
 
 // gather returns what the file and the HOLDFAST_ variables say. It fails only
 // if the file cannot be parsed; bad settings go to the report.
-func gather(path string, env environment, report *report) (Config, error) {
-	doc, err := readDocument(cmp.Or(path, env[fileVariable]), env, report)
+func gather(file source, env environment, report *report) (Config, error) {
+	doc, err := readDocument(file, report)
 	if err != nil {
 		return Config{}, err
 	}
@@ -83,45 +90,35 @@ func gather(path string, env environment, report *report) (Config, error) {
 		return Config{}, fmt.Errorf("decode the settings: %w", err)
 	}
 	c.keep(doc.entries)
+	c.File = report.file
+	if !doc.empty {
+		c.Digest, c.text = file.digest(), file.text
+	}
 	if c.StateDir == "" {
 		c.StateDir, _ = fromEnv.path(key{"state_dir"}, stateDirDefault).(string)
 	}
 	return c, nil
 }
 
-func readDocument(named string, env environment, report *report) (*document, error) {
-	doc := &document{report: report}
-
-	path, err := env.absolute(cmp.Or(named, fileDefault), "")
-	if err == nil {
-		err = doc.readFrom(path)
+func readDocument(file source, report *report) (*document, error) {
+	report.sought = file.path
+	if file.exists {
+		report.file = file.path
 	}
 
-	var invalid *Error
-	switch {
-	case err == nil, named == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoHome)):
-		return doc, nil
-	case errors.As(err, &invalid):
-		return nil, err
-	default:
-		return nil, fmt.Errorf("read the config file: %w; check the path, or run `holdfast init` to create it", err)
-	}
-}
-
-func (d *document) readFrom(path string) error {
-	top, err := readFile(path)
-	if err != nil {
-		return err
+	top, problem := parse([]byte(file.text))
+	if problem != nil {
+		return nil, &Error{File: file.path, Problems: []Problem{*problem}}
 	}
 
-	d.report.file = path
+	doc := &document{report: report, empty: top == nil}
 	if top != nil {
-		d.read(top, nil, field{typ: reflect.TypeFor[Config]()})
+		doc.read(top, nil, field{typ: reflect.TypeFor[Config]()})
 	}
-	if d.report.failed[""] {
-		return d.report.err() // Nothing in it could be read, so all else would be called missing.
+	if report.failed[""] {
+		return nil, report.err() // Nothing in it could be read, so all else would be called missing.
 	}
-	return nil
+	return doc, nil
 }
 
 // keep adds those of the entries that viper dropped for having no values.

@@ -21,7 +21,7 @@ func TestFileIsReadExactlyAndDefaultsFillTheRest(t *testing.T) {
 	c, err := config.Load("testdata/holdfast.yaml", known())
 	require.NoError(t, err)
 
-	c.ToolEnv = nil
+	c = settingsOf(c)
 	require.Equal(t, config.Config{
 		StateDir: "/var/lib/holdfast",
 		Listen:   "127.0.0.1:18801",
@@ -32,14 +32,15 @@ func TestFileIsReadExactlyAndDefaultsFillTheRest(t *testing.T) {
 			FirstTokenTimeout: 3 * time.Minute, IdleTimeout: 90 * time.Second,
 		}},
 		Agents: map[string]config.Agent{
-			"main": {Model: "router/Qwen/Qwen3.5", Workspace: "/var/lib/holdfast/workspaces/default/main", Access: config.AccessFull},
-			"助手":   {Model: "router/gpt-4.1", Workspace: "/var/lib/holdfast/workspaces/default/助手", Access: config.AccessWorkspace},
+			"main": {Model: "router/Qwen/Qwen3.5", Workspace: "/var/lib/holdfast/workspaces/default/main", Access: config.AccessFull, Queue: config.QueueCollect},
+			"助手":   {Model: "router/gpt-4.1", Workspace: "/var/lib/holdfast/workspaces/default/助手", Access: config.AccessWorkspace, Queue: config.QueueSteer},
 		},
 		Channels: map[string]config.Channel{"telegram": {
 			Type: "telegram", Token: "123456:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA", APIURL: "http://127.0.0.1:8081", Agent: "main",
 			Owners: []string{"9007199254740993", "-1001234567890123"}, AllowFrom: []string{"*"}, Role: config.RoleOwner, Pace: new(false),
 		}},
-		Limits: config.Limits{ConcurrentTurns: 20000, TurnSteps: 100, TurnTime: time.Hour},
+		Hooks:  map[string]config.Hook{"sign": {Event: config.ReplyPayloadSending, Command: `./sign.sh "$USER"`, Timeout: 15 * time.Second}},
+		Limits: config.Limits{ConcurrentTurns: 20000, TurnSteps: 100, TurnTime: time.Hour, ApprovalTime: 30 * time.Minute},
 		Recovery: config.Recovery{
 			Attempts: 3, MaxAge: 2 * time.Hour, Drain: 5 * time.Minute, BreakerBoots: 100000, BreakerWindow: 5 * time.Minute,
 		},
@@ -65,7 +66,7 @@ func TestFileAsEditorsSaveIt(t *testing.T) {
 			"telegram:", "Telegram:", "owner\n", "OWNER\n", "false", "No", "openai-chat", "OpenAI-Chat",
 		).Replace(clean),
 	} {
-		require.Equal(t, load(t, clean), load(t, text), name)
+		require.Equal(t, settingsOf(load(t, clean)), settingsOf(load(t, text)), name)
 	}
 }
 

@@ -50,6 +50,7 @@ func (e *Error) Error() string {
 // it: a value that could not be read would otherwise also be called missing.
 type report struct {
 	file     string
+	sought   string // where the file is, or would be
 	problems []Problem
 	failed   map[string]bool
 	sources  map[string]string // by path

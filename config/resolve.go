@@ -48,6 +48,7 @@ func (c Config) resolve(known Known, r *report) (Config, error) {
 	c.Providers = resolveProviders(c, known, r)
 	c.Agents = resolveAgents(c, r)
 	c.Channels = resolveChannels(c, known, r)
+	c.Hooks = resolveHooks(c, r)
 	c.Limits = c.Limits.resolve(r)
 	c.Recovery = c.Recovery.resolve(r)
 	c.ToolEnv = slices.Clone(c.ToolEnv)

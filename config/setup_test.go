@@ -54,6 +54,14 @@ func load(t *testing.T, text string) config.Config {
 	return c
 }
 
+// settingsOf leaves out what depends on the file's place and the environment.
+func settingsOf(c config.Config) config.Config {
+	return config.Config{
+		StateDir: c.StateDir, Listen: c.Listen, Auth: c.Auth, Log: c.Log, Providers: c.Providers,
+		Agents: c.Agents, Channels: c.Channels, Hooks: c.Hooks, Limits: c.Limits, Recovery: c.Recovery,
+	}
+}
+
 func problems(t *testing.T, text string) []string {
 	t.Helper()
 	_, err := config.Load(save(t, text), known())

@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 )
 
 const (
@@ -70,15 +69,7 @@ func (c Config) generateToken() (string, error) {
 	}
 
 	token := rand.Text()
-	if err := renameio.WriteFile(path, []byte(token+"\n"), 0o600, renameio.WithTempDir(c.StateDir)); err != nil {
-		return "", err
-	}
-	dir, err := os.Open(c.StateDir)
-	if err != nil {
-		return "", err
-	}
-	defer dir.Close()
-	return token, dir.Sync()
+	return token, writePrivate(path, token+"\n")
 }
 
 // token lets an empty token pass, as one will be generated.

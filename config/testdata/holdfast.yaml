@@ -12,6 +12,7 @@ agents:
   main:
     model: router/Qwen/Qwen3.5
     access: full
+    queue: collect
   助手:
     model: router/gpt-4.1
 channels:
@@ -22,6 +23,10 @@ channels:
     allow_from: ["*"]
     role: owner
     pace: false
+hooks:
+  sign:
+    event: reply_payload_sending
+    command: ./sign.sh "$USER"
 limits:
   concurrent_turns: 20000
 recovery:

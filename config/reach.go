@@ -1,0 +1,48 @@
+package config
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// enclosure is the folders from which a file can be reached or replaced.
+type enclosure struct {
+	path    string
+	folders []fs.FileInfo // by identity, so that no link or letter case hides one
+}
+
+func enclosureOf(path string) enclosure {
+	e := enclosure{path: path}
+	if path == "" {
+		return e
+	}
+
+	// If the file is a link, both it and its target count.
+	starts := []string{filepath.Dir(path)}
+	for _, place := range []string{filepath.Dir(path), path} {
+		if resolved, err := filepath.EvalSymlinks(place); err == nil {
+			starts = append(starts, resolved)
+		}
+	}
+	for _, dir := range starts {
+		for previous := ""; dir != previous; previous, dir = dir, filepath.Dir(dir) {
+			if info, err := os.Stat(dir); err == nil {
+				e.folders = append(e.folders, info)
+			}
+		}
+	}
+	return e
+}
+
+func (e enclosure) includes(dir string) bool {
+	if e.path == "" {
+		return false
+	}
+	if rel, err := filepath.Rel(dir, e.path); err == nil && filepath.IsLocal(rel) {
+		return true
+	}
+	info, err := os.Stat(dir)
+	return err == nil && slices.ContainsFunc(e.folders, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) })
+}

@@ -1,0 +1,57 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// source is the text of a config file, and the place that it speaks for.
+type source struct {
+	path   string // absolute; empty if there is no home for the default file
+	text   string
+	exists bool
+}
+
+// readSource reads the file that path or the environment names, or else the
+// default one, which may be absent. The result has its path even after an error.
+func readSource(path string, env environment) (source, error) {
+	var s source
+	var err error
+	if s.path, err = env.configPath(path); err == nil {
+		s.text, err = readText(s.path)
+	}
+	s.exists = err == nil
+
+	optional := path == "" && env[fileVariable] == ""
+	if s.exists || optional && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoHome)) {
+		return s, nil
+	}
+	return s, fmt.Errorf("read the config file: %w; check the path, or run `holdfast init` to create it", err)
+}
+
+func (env environment) configPath(path string) (string, error) {
+	return env.absolute(cmp.Or(path, env[fileVariable], fileDefault), "")
+}
+
+// readText stops one byte past the largest file that parse accepts.
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+
+	data, err := io.ReadAll(io.LimitReader(file, fileBytesMax+1))
+	return string(data), err
+}
+
+func (s source) digest() string {
+	sum := sha256.Sum256([]byte(s.text))
+	return hex.EncodeToString(sum[:6])
+}
