@@ -82,7 +82,7 @@ func TestTheDrillFailsAGatewayThatForgets(t *testing.T) {
 
 	require.NoError(t, err)
 	require.Equal(t, 1, report.Lost)
-	require.Contains(t, report.Faults[0], "from chat 1")
+	require.Contains(t, report.Faults, "job-1 (a question, from chat 1) got no whole answer, and no notice of why")
 }
 
 // startSoak starts a soak, and returns once its gateway is at work.
