@@ -39,6 +39,7 @@ type Telegram struct {
 	typing    map[int64][]int64
 	moved     map[int64]int64
 	commands  []string
+	answers   []string
 }
 
 // TelegramCall is a request, as a hook sees it.
@@ -52,6 +53,7 @@ type TelegramCall struct {
 	Thread   int64            `json:"message_thread_id"`
 	Text     string           `json:"text"`
 	Entities []TelegramEntity `json:"entities"`
+	Buttons  []TelegramButton `json:"-"`
 
 	Offset  int64 `json:"offset"`
 	Limit   int   `json:"limit"`
@@ -178,6 +180,8 @@ func (t *Telegram) serve(r *http.Request) (result any, refusal *TelegramRefusal)
 		return t.sendMessage(call)
 	case "sendChatAction":
 		return true, t.sendChatAction(call)
+	case "answerCallbackQuery":
+		return true, t.answerCallbackQuery(call)
 	case "setMyCommands":
 		return true, t.setMyCommands(call)
 	}

@@ -1,6 +1,7 @@
 package holdfasttest
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -20,6 +21,7 @@ type TelegramMessage struct {
 	Thread   int64
 	Text     string
 	Entities []TelegramEntity
+	Buttons  []TelegramButton
 }
 
 // Messages returns what the bot has sent to a chat, oldest first.
@@ -53,7 +55,7 @@ func (t *Telegram) Commands() []string {
 }
 
 func (t *Telegram) sendMessage(call TelegramCall) (*telegramWireMessage, *TelegramRefusal) {
-	if refusal := checkTelegramText(call); refusal != nil {
+	if refusal := cmp.Or(checkTelegramText(call), checkTelegramButtons(call)); refusal != nil {
 		return nil, refusal
 	}
 	sent, after, refusal := t.land(call)
@@ -75,7 +77,7 @@ func (t *Telegram) land(call TelegramCall) (sent *telegramWireMessage, after fun
 	sent = t.newMessage(call.Chat, t.bot())
 	sent.Thread, sent.Text = call.Thread, call.Text
 	sent.Entities = call.Entities[:min(len(call.Entities), telegramEntitiesMax)]
-	shown := TelegramMessage{ID: sent.ID, Thread: sent.Thread, Text: sent.Text, Entities: sent.Entities}
+	shown := TelegramMessage{ID: sent.ID, Thread: sent.Thread, Text: sent.Text, Entities: sent.Entities, Buttons: call.Buttons}
 	t.chats[call.Chat] = append(t.chats[call.Chat], shown)
 	return sent, t.after, nil
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"slices"
 	"unicode/utf16"
 )
 
@@ -75,11 +76,13 @@ func readTelegramCall(r *http.Request) (TelegramCall, error) {
 
 	params := struct {
 		*TelegramCall
-		Chat json.Number `json:"chat_id"` // a number, or one in a string
+		Chat     json.Number      `json:"chat_id"` // a number, or one in a string
+		Keyboard telegramKeyboard `json:"reply_markup"`
 	}{TelegramCall: &call}
 	if err := json.Unmarshal(body, &params); err != nil || params.Chat == "" {
 		return call, err
 	}
+	call.Buttons = slices.Concat(params.Keyboard.Rows...)
 	call.Chat, err = params.Chat.Int64()
 	return call, err
 }

@@ -16,11 +16,15 @@ func (a *adapter) registerCommands(ctx context.Context) {
 		{"reset", "Start again, the same as /new"},
 		{"stop", "Stop the work in progress"},
 		{"status", "Show how this conversation stands"},
+		{"approve", "Allow the action that is waiting"},
+		{"deny", "Refuse the action that is waiting"},
+		{"retry", "Try interrupted work again"},
+		{"recover", "Go on in a new session, with the history"},
 		{"resend", "Send a reply that did not arrive"},
 		{"help", "List the commands"},
 	}}
 
 	if _, failed := call[bool](ctx, a.sends, "setMyCommands", params, callTimeout); failed != nil && ctx.Err() == nil {
-		a.log.WithField("reason", failed.reason).Info("Could not set the Telegram bot's command menu")
+		a.log.WithField("reason", failed.reason).Info("could not set the Telegram bot's command menu")
 	}
 }

@@ -15,11 +15,8 @@ import (
 // generalTopic is the id of a forum's first topic, which is addressed by no id.
 const generalTopic = 1
 
-// addUpdate adds to batch what the host needs to know of an update, if anything.
-func addUpdate(batch *channels.Batch, u update, bot user, scope string) error {
-	if u.Message == nil {
-		return nil
-	}
+// addMessage adds to batch what the host needs to know of an update's message, if anything.
+func addMessage(batch *channels.Batch, u update, bot user, scope string) error {
 	var m message
 	if err := json.Unmarshal(u.Message, &m); err != nil {
 		return err
@@ -54,19 +51,19 @@ func (m *message) fromPerson() bool {
 	return m.SenderChat != nil || m.From.ID != 0 && !m.From.IsBot
 }
 
-func (m *message) inbound(bot user) channels.Inbound {
-	in := channels.Inbound{
-		Time:       time.Unix(m.Date, 0),
-		Chat:       decimal(m.Chat.ID),
-		Group:      m.Chat.Type != "private",
-		SenderID:   decimal(m.From.ID),
-		SenderName: m.From.name(),
-		Quote:      m.Quote.Text,
-		Unreadable: m.kind(),
-	}
+// place returns an Inbound that says only where m is.
+func (m *message) place() channels.Inbound {
+	in := channels.Inbound{Chat: decimal(m.Chat.ID), Group: m.Chat.Type != "private"}
 	if m.IsTopic && m.Thread > generalTopic {
 		in.Thread = decimal(m.Thread)
 	}
+	return in
+}
+
+func (m *message) inbound(bot user) channels.Inbound {
+	in := m.place()
+	in.Time, in.Quote, in.Unreadable = time.Unix(m.Date, 0), m.Quote.Text, m.kind()
+	in.SenderID, in.SenderName = decimal(m.From.ID), m.From.name()
 	if m.SenderChat != nil {
 		// A channel, or a group's anonymous admins, whom Telegram does not tell apart.
 		in.SenderID, in.SenderName = decimal(m.SenderChat.ID), cmp.Or(m.Signature, m.SenderChat.Title)

@@ -32,6 +32,8 @@ type poller struct {
 	inbox channels.Inbox
 	bot   user
 
+	answers chan pressAnswer
+
 	offset   int64 // for the next poll alone; zero for none
 	expected int64 // one past the last id stored, only to notice a restart of ids
 	trouble  trouble
@@ -44,7 +46,10 @@ func (a *adapter) Listen(ctx context.Context, inbox channels.Inbox) error {
 	defer a.sends.transport.CloseIdleConnections()
 	defer background.Wait()
 
-	p := poller{adapter: a, inbox: inbox}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel() // A panic must not wait for the background for ever.
+
+	p := poller{adapter: a, inbox: inbox, answers: make(chan pressAnswer, answersMax)}
 	p.readCursor()
 
 	for !p.identify(ctx) {
@@ -53,6 +58,7 @@ func (a *adapter) Listen(ctx context.Context, inbox channels.Inbox) error {
 		}
 	}
 	background.Go(func() { a.registerCommands(ctx) })
+	background.Go(func() { a.answerPresses(ctx, p.answers) })
 
 	for ctx.Err() == nil {
 		p.poll(ctx)
@@ -65,7 +71,7 @@ func (p *poller) readCursor() {
 	if scope == p.scope {
 		p.expected, _ = strconv.ParseInt(next, 10, 64) // zero expects nothing
 	} else if found {
-		p.log.Warn("The Telegram token has changed: the cursor is reset")
+		p.log.Warn("the Telegram token has changed: the cursor is reset")
 	}
 }
 
@@ -84,18 +90,19 @@ type pollParams struct {
 	Offset  int64 `json:"offset,omitempty"`
 	Timeout int   `json:"timeout"`
 	// Telegram remembers the last filter that anyone sent, so every poll has ours.
-	Allowed [1]string `json:"allowed_updates"`
+	Allowed []string `json:"allowed_updates"`
 }
 
-// update leaves its message raw, so that one we cannot read spoils no other.
+// update leaves its content raw, so that one we cannot read spoils no other.
 type update struct {
 	ID      int64           `json:"update_id"`
 	Message json.RawMessage `json:"message"`
+	Press   json.RawMessage `json:"callback_query"`
 }
 
 func (p *poller) poll(ctx context.Context) {
 	wait, began := p.trouble.pollWait(), time.Now()
-	params := pollParams{Offset: p.offset, Timeout: int(wait / time.Second), Allowed: [1]string{"message"}}
+	params := pollParams{Offset: p.offset, Timeout: int(wait / time.Second), Allowed: []string{"message", "callback_query"}}
 	p.offset = 0
 
 	updates, failed := call[[]update](ctx, p.polls, "getUpdates", params, wait+callTimeout)
@@ -118,21 +125,43 @@ func (p *poller) poll(ctx context.Context) {
 
 func (p *poller) store(ctx context.Context, updates []update) error {
 	next := updates[len(updates)-1].ID + 1
-	batch := channels.Batch{Cursor: p.scope + ":" + strconv.FormatInt(next, 10)}
-	for _, update := range updates {
-		if err := addUpdate(&batch, update, p.bot, p.scope); err != nil {
-			p.log.WithError(err).WithField("update", update.ID).Warn("Skipped a Telegram update that cannot be read")
-		}
-	}
+	batch, answers := p.read(updates)
+	batch.Cursor = p.scope + ":" + strconv.FormatInt(next, 10)
 	if err := p.inbox.Accept(ctx, batch); err != nil {
 		return err
 	}
+	for _, answer := range answers {
+		select {
+		case p.answers <- answer:
+		default: // A spinner is not worth holding up the next poll.
+		}
+	}
 
 	if next < p.expected {
-		p.log.WithField("from", p.expected).WithField("to", next).Warn("Telegram's update ids went back: the cursor is reset")
+		p.log.WithField("from", p.expected).WithField("to", next).Warn("the Telegram update ids went back: the cursor is reset")
 	}
 	p.offset, p.expected = next, next
 	return nil
+}
+
+func (p *poller) read(updates []update) (batch channels.Batch, answers []pressAnswer) {
+	for _, update := range updates {
+		var answer pressAnswer
+		var err error
+		switch {
+		case update.Message != nil:
+			err = addMessage(&batch, update, p.bot, p.scope)
+		case update.Press != nil:
+			answer, err = addPress(&batch, update.Press, p.scope)
+		}
+
+		if err != nil {
+			p.log.WithError(err).WithField("update", update.ID).Warn("skipped a Telegram update that cannot be read")
+		} else if answer.ID != "" {
+			answers = append(answers, answer)
+		}
+	}
+	return batch, answers
 }
 
 func (p *poller) recovered() {

@@ -30,6 +30,7 @@ type sendParams struct {
 	address
 	Text     string          `json:"text"`
 	Entities json.RawMessage `json:"entities,omitempty"`
+	Keyboard *keyboard       `json:"reply_markup,omitempty"`
 	Preview  struct {
 		Disabled bool `json:"is_disabled"`
 	} `json:"link_preview_options"`
@@ -41,7 +42,7 @@ type receipt struct {
 
 // Send makes one sendMessage request.
 func (a *adapter) Send(ctx context.Context, out delivery.Outbound) delivery.Outcome {
-	params := sendParams{address: addressOf(out.Route), Text: out.Part.Text, Entities: out.Part.Markup}
+	params := sendParams{address: addressOf(out.Route), Text: out.Part.Text, Entities: out.Part.Markup, Keyboard: keyboardOf(out.Part.Buttons)}
 	// For a preview Telegram fetches the address, and with it whatever a model put there.
 	params.Preview.Disabled = true
 
@@ -69,18 +70,25 @@ func (a *adapter) Typing(ctx context.Context, route delivery.Route) delivery.Out
 }
 
 // reshape returns what to send in place of a part whose form was refused. Each new
-// part has lost its markup or is shorter, so reshaping comes to an end.
+// part has lost its buttons or its markup, or is shorter, so reshaping comes to an end.
 func reshape(part delivery.Part, failed *failure) []delivery.Part {
 	if failed.code != http.StatusBadRequest && failed.code != http.StatusRequestEntityTooLarge {
 		return nil
 	}
+
+	var instead []delivery.Part
 	switch {
+	case len(part.Buttons) > 0 && failed.mentions("button", "reply markup", "reply_markup"):
+		return []delivery.Part{{Text: part.Text, Markup: part.Markup}} // Their commands can be typed.
 	case len(part.Markup) > 0 && failed.mentions("entit", "url", "can't parse"):
-		return withoutMarkup(part)
+		instead = withoutMarkup(part)
 	case failed.mentions("too long", "too_long", "too large"):
-		return shorter(part)
+		instead = shorter(part)
 	}
-	return nil
+	if len(instead) > 0 {
+		instead[len(instead)-1].Buttons = part.Buttons
+	}
+	return instead
 }
 
 func outcomeOf(failed *failure) delivery.Outcome {
