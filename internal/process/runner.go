@@ -83,7 +83,7 @@ func (r *Runner) Run(ctx context.Context, command Command) error {
 	defer runtime.UnlockOSThread()
 
 	if err := call.start(cmd); err != nil {
-		return fmt.Errorf("start a shell: %w", err)
+		return fmt.Errorf("start a shell in %q: %w", command.Dir, err) // Go blames the shell for a missing folder.
 	}
 	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
