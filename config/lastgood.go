@@ -81,9 +81,19 @@ func (s source) blankError() error {
 // writePrivate replaces a file, atomically and durably, with one that only its owner can read.
 func writePrivate(path, text string) error {
 	folder := filepath.Dir(path)
-	if err := renameio.WriteFile(path, []byte(text), 0o600, renameio.WithTempDir(folder), renameio.WithStaticPermissions(0o600)); err != nil {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(folder), renameio.WithStaticPermissions(0o600))
+	if err != nil {
 		return err
 	}
+	defer func() { _ = file.Cleanup() }() // At worst, a private file is left behind.
+
+	if _, err := file.WriteString(text); err != nil {
+		return err
+	}
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+
 	dir, err := os.Open(folder)
 	if err != nil {
 		return err
