@@ -2,17 +2,17 @@ package badger
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// backlog indexes what actors have left to do, as of the published version. An
-// actor with nothing to do is not in it. Only the committer changes it, under
-// the store's mutex, so the committer alone may read it without.
-type backlog map[persistence.Address]work
+// backlog indexes what actors have left to do, as of the published version.
+// Changing it takes both of the store's mutexes, and reading it takes either.
+type backlog struct {
+	actors  map[persistence.Address]work // none that has nothing to do before the horizon
+	horizon instant                      // wakes from then on are only on the disk
+}
 
 type work struct {
 	agenda
@@ -22,21 +22,15 @@ type work struct {
 // agenda is a [persistence.Agenda] as it is stored.
 type agenda struct {
 	busy uint64 // the number of its mark in the queue; zero if it is not busy
-	wake time.Time
-}
-
-func (b backlog) set(actor persistence.Address, w work) {
-	if w.busy == 0 && w.wake.IsZero() && len(w.items) == 0 {
-		delete(b, actor)
-	} else {
-		b[actor] = w
-	}
+	wake instant
 }
 
 // apply takes in a commit that was synced, and the agenda that it stored.
-func (b backlog) apply(c *persistence.Commit, stored agenda) {
-	own := b[c.Actor]
-	own.agenda = stored
+func (b *backlog) apply(c *persistence.Commit, stored agenda) {
+	own := b.actors[c.Actor]
+	if own.agenda = stored; own.wake >= b.horizon {
+		own.wake = never
+	}
 	for _, id := range c.Consume {
 		switch i, found := slices.BinarySearch(own.items, id); {
 		case found && i == 0:
@@ -45,97 +39,89 @@ func (b backlog) apply(c *persistence.Commit, stored agenda) {
 			own.items = slices.Delete(own.items, i, i+1)
 		}
 	}
-	b.set(c.Actor, own)
+	if own.agenda == (agenda{}) && len(own.items) == 0 {
+		delete(b.actors, c.Actor)
+	} else {
+		b.actors[c.Actor] = own
+	}
 
 	for _, envelope := range c.Send {
 		receiver := c.Receiver(envelope)
-		theirs := b[receiver]
+		theirs := b.actors[receiver]
 		theirs.items = append(theirs.items, envelope.ID)
-		b[receiver] = theirs
+		b.actors[receiver] = theirs
 	}
 }
 
-func (b backlog) unfinished(due time.Time) []persistence.Address {
+// extend moves the horizon forwards, given the wakes that it passes.
+func (b *backlog) extend(horizon instant, wakes map[persistence.Address]instant) {
+	b.horizon = max(b.horizon, horizon)
+	for actor, wake := range wakes {
+		w := b.actors[actor]
+		w.wake = wake
+		b.actors[actor] = w
+	}
+}
+
+func (b *backlog) unfinished(until instant) []persistence.Address {
 	var actors []persistence.Address
-	for actor, w := range b {
-		if w.busy != 0 || len(w.items) > 0 || !w.wake.After(due) {
+	for actor, w := range b.actors {
+		if w.busy != 0 || len(w.items) > 0 || w.wake < until {
 			actors = append(actors, actor)
 		}
 	}
 	return actors
 }
 
-// floor notes the lowest number in the queue. Finished work leaves tombstones
-// below it, and a boot starts its scan past them.
-func (b backlog) floor(last uint64) write {
-	lowest := last
-	for _, w := range b {
+// floors returns where the queue and the wakes begin. Finished work leaves
+// tombstones below them, and the next boot starts its scans past those.
+func (b *backlog) floors(last uint64) (queue uint64, wake instant) {
+	queue, wake = last, b.horizon
+	for _, w := range b.actors {
 		if w.busy != 0 {
-			lowest = min(lowest, w.busy)
+			queue = min(queue, w.busy)
 		}
 		if len(w.items) > 0 {
-			lowest = min(lowest, uint64(w.items[0]))
+			queue = min(queue, uint64(w.items[0]))
+		}
+		if w.wake != never {
+			wake = min(wake, w.wake)
 		}
 	}
-	return numberWrite(floorSpace, lowest)
+	return queue, wake
 }
 
-func (b backlog) load(db *database) error {
+// loadBacklog reads the queue. It reads no wake, as none is below their floor.
+func loadBacklog(db *database) (*backlog, error) {
 	v := db.viewAt(db.last)
 	defer v.Discard()
 
-	if err := b.loadQueue(v); err != nil {
-		return err
-	}
-	return b.loadWakes(v)
-}
-
-func (b backlog) loadQueue(v view) error {
-	floor, err := v.number(floorSpace)
+	wakeFloor, err := v.lookUp([]byte{wakeFloorSpace})
 	if err != nil {
-		return err
+		return nil, err
+	}
+	queueFloor, err := v.number(queueFloorSpace)
+	if err != nil {
+		return nil, err
 	}
 
-	for entry, err := range v.ascend([]byte{queueSpace}, numberKey(queueSpace, floor)) {
+	b := &backlog{actors: map[persistence.Address]work{}, horizon: instant(wakeFloor.value)}
+	for entry, err := range v.ascend([]byte{queueSpace}, numberKey(queueSpace, queueFloor)) {
 		if err != nil {
-			return err
+			return nil, err
 		}
-		actor, err := parseAddress(entry.key[min(1+numberBytes, len(entry.key)):])
+		number, actor, err := splitKey(entry.key, numberBytes)
 		if err != nil {
-			return err
+			return nil, err
 		}
 
-		w, number := b[actor], binary.BigEndian.Uint64(entry.key[1:])
+		w := b.actors[actor]
 		if entry.meta&metaBusy != 0 {
-			w.busy = number
+			w.busy = binary.BigEndian.Uint64(number)
 		} else {
-			w.items = append(w.items, persistence.ItemID(number))
+			w.items = append(w.items, persistence.ItemID(binary.BigEndian.Uint64(number)))
 		}
-		b[actor] = w
+		b.actors[actor] = w
 	}
-	return nil
-}
-
-func (b backlog) loadWakes(v view) error {
-	for entry, err := range v.ascend([]byte{wakeSpace}, nil) {
-		if err != nil {
-			return err
-		}
-		actor, err := parseAddress(entry.key[1:])
-		if err != nil {
-			return err
-		}
-
-		w := b[actor]
-		if err := w.wake.UnmarshalBinary(entry.value); err != nil {
-			return fmt.Errorf("the wake time of %s: %w", actor, err)
-		}
-		b[actor] = w
-	}
-	return nil
-}
-
-func wakeWrite(actor persistence.Address, wake time.Time) write {
-	value, _ := wake.UTC().MarshalBinary() // Only a zone's offset can fail, and UTC has none.
-	return write{key: wakeKey(actor), value: value, remove: wake.IsZero()}
+	return b, nil
 }

@@ -46,7 +46,7 @@ func (s *Store) takeDirectory() (err error) {
 	return s.dir.noteHolder()
 }
 
-func (s *Store) recoverDatabase(known format) error {
+func (s *Store) recoverDatabase(known format) (err error) {
 	newest := s.db.MaxVersion()
 	if newest < known.Reach {
 		return damaged(fmt.Errorf("the newest commits are missing from %s/", databaseDir))
@@ -58,18 +58,22 @@ func (s *Store) recoverDatabase(known format) error {
 	if err := s.db.undoPartial(); err != nil {
 		return err
 	}
-	if err := s.backlog.load(s.db); err != nil {
+	if s.backlog, err = loadBacklog(s.db); err != nil {
 		return damaged(err)
 	}
-	return s.storeFloor()
+	s.batch = &batch{db: s.db, backlog: s.backlog}
+	return s.storeFloors()
 }
 
-// storeFloor writes the floor alone. Its key is never deleted, so this also pins
-// the database's newest version. The committer must not be running.
-func (s *Store) storeFloor() error {
-	if err := s.db.write([]write{s.backlog.floor(s.db.last)}); err != nil {
+// storeFloors writes the floors alone. Their keys are never deleted, so this also
+// pins the database's newest version. The workers must not be running.
+func (s *Store) storeFloors() error {
+	defer s.batch.reset()
+
+	s.batch.stageFloors()
+	if err := s.db.write(s.batch.writes); err != nil {
 		return err
 	}
-	s.version, s.floorVersion = s.db.last, s.db.last
+	s.version = s.db.last
 	return nil
 }

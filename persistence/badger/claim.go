@@ -3,7 +3,6 @@ package badger
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -13,6 +12,10 @@ import (
 type owner struct {
 	epoch persistence.Epoch // zero once released
 	last  *pending          // its newest commit, until that has finished
+
+	// What is stored, so that a commit need not read it. A claim sets it while no
+	// commit is under way, and from then on it is the committer's.
+	agenda agenda
 }
 
 // Claim implements [persistence.Store]. It waits for the disk only if an earlier
@@ -32,20 +35,42 @@ func (s *Store) Claim(ctx context.Context, actor persistence.Address) (persisten
 		}
 	}
 
-	claim := persistence.Claim{Epoch: epoch}
+	claim, stored, err := s.load(ctx, actor)
+	if err != nil {
+		s.Release(actor, epoch)
+		return persistence.Claim{}, err
+	}
+	claim.Epoch = epoch
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if o := s.owners[actor]; o != nil && o.epoch == epoch { // Otherwise a later claim knows better.
+		o.agenda = stored
+	}
+	return claim, nil
+}
+
+func (s *Store) load(ctx context.Context, actor persistence.Address) (claim persistence.Claim, stored agenda, err error) {
 	var ids []persistence.ItemID
-	err = s.read(ctx, func() { ids = slices.Clone(s.backlog[actor].items) }, func(v view) (err error) {
+	during := func() {
+		w := s.backlog.actors[actor]
+		stored.busy, ids = w.busy, slices.Clone(w.items)
+	}
+
+	err = s.read(ctx, during, func(v view) error {
+		alarm, err := s.value(v, alarmKey(actor))
+		if err != nil {
+			return err
+		}
+		stored.wake = instant(alarm)
+
 		if claim.Snapshot, err = s.value(v, snapshotKey(actor)); err != nil {
 			return err
 		}
 		claim.Inbox, err = s.items(v, actor, ids)
 		return err
 	})
-	if err != nil {
-		s.Release(actor, epoch)
-		return persistence.Claim{}, err
-	}
-	return claim, nil
+	return claim, stored, err
 }
 
 // fence gives an actor a new epoch. The channel, if not nil, is closed when the
@@ -91,7 +116,7 @@ func (s *Store) Inbox(ctx context.Context, actor persistence.Address) (items []p
 	}
 
 	var ids []persistence.ItemID
-	err = s.read(ctx, func() { ids = slices.Clone(s.backlog[actor].items) }, func(v view) (err error) {
+	err = s.read(ctx, func() { ids = slices.Clone(s.backlog.actors[actor].items) }, func(v view) (err error) {
 		items, err = s.items(v, actor, ids)
 		return err
 	})
@@ -108,16 +133,4 @@ func (s *Store) items(v view, actor persistence.Address, ids []persistence.ItemI
 		items = append(items, persistence.Item{ID: id, Body: body})
 	}
 	return items, nil
-}
-
-// Unfinished implements [persistence.Store]. It reads only memory, and its cost
-// also counts the actors that wake later than due.
-func (s *Store) Unfinished(ctx context.Context, due time.Time) ([]persistence.Address, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	if err := s.refusal(ctx); err != nil {
-		return nil, err
-	}
-	return s.backlog.unfinished(due), nil
 }

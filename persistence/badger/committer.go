@@ -3,24 +3,15 @@ package badger
 import (
 	"cmp"
 	"fmt"
-
-	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-const (
-	batchCommitsMax = 1024
-	batchNotesMax   = 256
-
-	// floorInterval is how many numbers pass between two writes of the floor.
-	floorInterval = 8192
-)
+const batchCommitsMax = 1024
 
 func (s *Store) runCommitter() {
-	b := &batch{db: s.db, backlog: s.backlog, agendas: map[persistence.Address]agenda{}}
 	var waiting []*pending
 	for {
 		if waiting = s.takeQueue(waiting); len(waiting) > 0 {
-			waiting = s.commitBatch(b, waiting)
+			waiting = s.commitBatch(waiting)
 			continue
 		}
 
@@ -43,27 +34,8 @@ func (s *Store) takeQueue(waiting []*pending) []*pending {
 }
 
 // commitBatch finishes as many commits as fit in one batch, and returns the rest.
-func (s *Store) commitBatch(b *batch, waiting []*pending) []*pending {
-	defer b.reset()
-
-	// Only this goroutine sets s.failure, so it can read it without the mutex.
-	refusal := cmp.Or(s.failure, s.space.require(hardFloorBytes))
-	if refusal == nil {
-		s.stageUpkeep(b)
-	}
-
-	taken := 0
-	for _, p := range waiting[:min(len(waiting), batchCommitsMax)] {
-		if taken > 0 && !b.hasRoomFor(p) {
-			break
-		}
-		if p.err = cmp.Or(p.err, refusal); p.err == nil {
-			b.stage(p)
-		}
-		taken++
-	}
-
-	s.publish(waiting[:taken], s.sync(b))
+func (s *Store) commitBatch(waiting []*pending) []*pending {
+	taken := s.writeBatch(waiting[:min(len(waiting), batchCommitsMax)])
 	for _, p := range waiting[:taken] {
 		p.done(p.err)
 	}
@@ -73,36 +45,54 @@ func (s *Store) commitBatch(b *batch, waiting []*pending) []*pending {
 	return waiting[taken:]
 }
 
-// stageUpkeep adds the store's own writes, which ride along with commits.
-func (s *Store) stageUpkeep(b *batch) {
-	if s.db.last-s.floorVersion >= floorInterval {
-		b.add(s.backlog.floor(s.db.last))
-		s.floorVersion = s.db.last
+func (s *Store) writeBatch(waiting []*pending) (taken int) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+
+	b, refusal := s.batch, s.writable()
+	if refusal == nil && s.db.last-b.floored >= floorInterval {
+		b.stageFloors()
+	}
+	for _, p := range waiting {
+		if taken > 0 && !b.hasRoomFor(p) {
+			break
+		}
+		if p.err = cmp.Or(p.err, refusal); p.err == nil {
+			b.stage(p)
+		}
+		taken++
 	}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	n := min(len(s.staleNotes), batchNotesMax)
-	for _, key := range s.staleNotes[:n] {
-		b.add(write{key: key, remove: true})
-	}
-	s.staleNotes = s.staleNotes[n:]
+	s.publish(waiting[:taken], s.db.write(b.writes))
+	b.reset()
+	return taken
 }
 
-func (s *Store) sync(b *batch) error {
-	if len(b.writes) == 0 {
-		return nil
+// maintain makes a change of the store's own, between two batches.
+func (s *Store) maintain(change func() error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+
+	if err := s.writable(); err != nil {
+		return err
 	}
-	if err := s.db.write(b.writes); err != nil {
-		s.log.WithError(err).Error("a write to the state failed, and the store has stopped")
-		return fmt.Errorf("write the state in %q: %w; check the disk, then restart the gateway", s.dir, err)
-	}
-	return nil
+	s.publish(nil, change())
+	return s.failure
 }
 
-// publish shows readers a batch and its backlog at one instant.
+// writable reports why nothing may be written. The caller holds s.writing.
+func (s *Store) writable() error {
+	return cmp.Or(s.failure, s.space.require(hardFloorBytes))
+}
+
+// publish shows readers a write and its backlog at one instant, or stops the
+// store if the write failed. The caller holds s.writing.
 func (s *Store) publish(commits []*pending, failure error) {
+	if failure != nil {
+		s.log.WithError(failure).Error("a write to the state failed, and the store has stopped")
+		failure = fmt.Errorf("write the state in %q: %w; check the disk, then restart the gateway", s.dir, failure)
+	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 

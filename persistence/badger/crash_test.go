@@ -84,7 +84,7 @@ func step(writer, n int) *persistence.Commit {
 	c := &persistence.Commit{
 		Actor:    actor,
 		Snapshot: number,
-		Agenda:   persistence.Agenda{Busy: n%2 == 0},
+		Agenda:   persistence.Agenda{Busy: n%2 == 0, Wake: time.Unix(int64(n%7), 0)},
 		Send:     []persistence.Envelope{{Kind: actor.Kind, Name: actor.Name, Body: number}},
 		Delete:   []persistence.Key{persistence.NewKey("step", actor.Name, strconv.Itoa(n-1))},
 		Put:      []persistence.Record{{Key: persistence.NewKey("step", actor.Name, string(number)), Value: bytes.Repeat(number, 500)}},
@@ -133,6 +133,7 @@ func killChild(t testing.TB, dir string, steps int, delay time.Duration, acknowl
 func requireWholeSteps(t *testing.T, dir string, acknowledged map[int]int) {
 	s := mustOpen(t, dir)
 	require.NoError(t, s.sweep())
+	require.Len(t, unfinished(t, s, time.Now()), storedKeys(s, wakeSpace, false))
 
 	for writer := range childWriters {
 		claim := load(t, s, strconv.Itoa(writer))
@@ -150,7 +151,8 @@ func requireWholeSteps(t *testing.T, dir string, acknowledged map[int]int) {
 		require.True(t, reflect.DeepEqual(want.Put, records), "step %d of writer %d is torn", n, writer)
 		require.Len(t, claim.Inbox, 1)
 		require.Equal(t, want.Snapshot, claim.Inbox[0].Body)
-		require.Equal(t, want.Agenda.Busy, s.backlog[want.Actor].busy != 0)
+		require.Equal(t, want.Agenda.Busy, s.backlog.actors[want.Actor].busy != 0)
+		require.Equal(t, instantOf(want.Agenda.Wake), s.backlog.actors[want.Actor].wake)
 	}
 
 	require.LessOrEqual(t, len(spillFiles(t, s)), 1)

@@ -11,8 +11,9 @@
 // it, and only then publishes its version. Readers see the last published
 // version, so they neither wait for the disk nor see what is not yet on it.
 //
-// Claims live in memory, as does an index of what each actor has left to do,
-// which Open rebuilds. So a commit reads nothing.
+// Claims live in memory, as does the backlog: an index of the actors that are
+// busy, have inbox items, or wake soon. So a commit reads nothing. Later wakes
+// stay on the disk, in the order of time, until Unfinished reaches them.
 //
 // Once a write has failed, what the disk holds is unknown. The store then
 // refuses every call until it is opened again.

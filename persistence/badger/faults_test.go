@@ -47,7 +47,7 @@ func TestAFillingDiskRefusesNewWorkThenWritesAndRecovers(t *testing.T) {
 		busy := persistence.Commit{Snapshot: []byte("busy"), Agenda: persistence.Agenda{Busy: true}}
 		require.ErrorIs(t, commit(s, "ann", busy), persistence.ErrDiskFull)
 		require.Equal(t, "admitted", string(load(t, s, "ann").Snapshot))
-		require.Empty(t, s.backlog)
+		require.Empty(t, unfinished(t, s, time.Now()))
 
 		leave(softFloorBytes)
 		require.NoError(t, s.Ready())
@@ -57,7 +57,7 @@ func TestAFillingDiskRefusesNewWorkThenWritesAndRecovers(t *testing.T) {
 		require.ErrorIs(t, s.Close(), persistence.ErrDiskFull)
 		leave(closeBytesMin)
 		require.NoError(t, s.Close())
-		require.Len(t, mustOpen(t, dir).backlog, 1)
+		require.Len(t, unfinished(t, mustOpen(t, dir), time.Now()), 1)
 	})
 }
 
@@ -101,7 +101,7 @@ func TestAWriteCutShortIsUndone(t *testing.T) {
 		{key: snapshotKey(session("ann")), value: []byte("changed")},
 		{key: snapshotKey(session("bob")), value: []byte("added")},
 		{key: queueKey(uint64(mail[0].ID), session("ann")), remove: true},
-		wakeWrite(session("bob"), time.Unix(1, 0)),
+		{key: wakeKey(instantOf(time.Unix(1, 0)), session("bob"))},
 	}))
 	require.NoError(t, db.Close())
 
@@ -110,7 +110,7 @@ func TestAWriteCutShortIsUndone(t *testing.T) {
 	require.Equal(t, big(1), ann.Snapshot)
 	require.Equal(t, []persistence.Item{{ID: mail[0].ID, Body: mail[0].Body}}, ann.Inbox)
 	require.Nil(t, load(t, s, "bob").Snapshot)
-	require.Len(t, s.backlog, 1)
+	require.Len(t, unfinished(t, s, time.Now()), 1)
 
 	save(t, s, "bob", []byte("later"))
 	require.NoError(t, s.Close())

@@ -11,12 +11,14 @@ import (
 // The first byte of a key says what it holds. Numbers are 8 bytes, big-endian.
 // A tenant ends with a NUL, which no name holds, so none is a prefix of another.
 const (
-	floorSpace   = 'f' // → the number below which the queue is empty
-	partialSpace = 'p' // → the version to go back to, while a write is incomplete
-	queueSpace   = 'q' // number, address → an inbox item, or a mark that the actor is busy
-	recordSpace  = 'r' // tenant, key → a record or a snapshot
-	spillSpace   = 's' // file, offset → the key that was given the value there
-	wakeSpace    = 'w' // address → a time
+	alarmSpace      = 'a' // address → the instant at which the actor wakes
+	queueFloorSpace = 'f' // → the number below which the queue is empty
+	wakeFloorSpace  = 'g' // → the instant before which nothing wakes
+	partialSpace    = 'p' // → the version to go back to, while a write is incomplete
+	queueSpace      = 'q' // number, address → an inbox item, or a mark that the actor is busy
+	recordSpace     = 'r' // tenant, key → a record or a snapshot
+	spillSpace      = 's' // file, offset → the key that was given the value there
+	wakeSpace       = 'w' // instant, address → nothing; the alarms in the order of time
 )
 
 // Badger's user byte says how to read a value.
@@ -47,8 +49,13 @@ func queueKey(number uint64, actor persistence.Address) []byte {
 	return appendAddress(out, actor)
 }
 
-func wakeKey(actor persistence.Address) []byte {
-	return appendAddress([]byte{wakeSpace}, actor)
+func alarmKey(actor persistence.Address) []byte {
+	out := make([]byte, 0, 3+len(actor.Tenant)+len(actor.Kind)+len(actor.Name))
+	return appendAddress(append(out, alarmSpace), actor)
+}
+
+func wakeKey(at instant, actor persistence.Address) []byte {
+	return appendAddress(append([]byte{wakeSpace}, at...), actor)
 }
 
 func appendAddress(out []byte, actor persistence.Address) []byte {
@@ -57,10 +64,11 @@ func appendAddress(out []byte, actor persistence.Address) []byte {
 	return append(out, actor.Name...)
 }
 
-func parseAddress(text []byte) (persistence.Address, error) {
-	fields := strings.Split(string(text), "\x00")
+// splitKey takes apart a key of the queue or the wakes, given the size of its order.
+func splitKey(key []byte, orderBytes int) (order []byte, actor persistence.Address, err error) {
+	fields := strings.Split(string(key[min(1+orderBytes, len(key)):]), "\x00")
 	if len(fields) != 3 {
-		return persistence.Address{}, fmt.Errorf("%q is not an address", text)
+		return nil, actor, fmt.Errorf("the key %q does not end with an address", key)
 	}
-	return persistence.Address{Tenant: persistence.Tenant(fields[0]), Kind: fields[1], Name: fields[2]}, nil
+	return key[1 : 1+orderBytes], persistence.Address{Tenant: persistence.Tenant(fields[0]), Kind: fields[1], Name: fields[2]}, nil
 }

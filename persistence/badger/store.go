@@ -21,20 +21,23 @@ type Store struct {
 	space *space
 	db    *database
 
-	mu         sync.Mutex
-	closed     bool
-	failure    error  // the write that failed, if one has
-	version    uint64 // the last one synced
-	backlog    backlog
-	owners     map[persistence.Address]*owner
-	lastEpoch  persistence.Epoch
-	queue      []*pending
-	lastSpill  spillID
-	spilling   map[spillID]bool // files whose commit has not finished
-	staleNotes [][]byte         // keys that a sweep left for the committer to remove
-	readers    *sync.WaitGroup  // those begun since the last awaitReaders
+	// writing is held by whoever writes the database, and is taken before mu.
+	writing sync.Mutex
+	batch   *batch
 
-	floorVersion uint64 // when the committer last stored the floor
+	// These change only under both mutexes.
+	failure error  // the write that failed, if one has
+	version uint64 // the last one synced
+	backlog *backlog
+
+	mu        sync.Mutex
+	closed    bool
+	owners    map[persistence.Address]*owner
+	lastEpoch persistence.Epoch
+	queue     []*pending
+	lastSpill spillID
+	spilling  map[spillID]bool // files whose commit has not finished
+	readers   *sync.WaitGroup  // those begun since the last awaitReaders
 
 	queued  chan struct{}  // tells the committer to look at the queue
 	stop    chan struct{}  // ends the workers
@@ -55,7 +58,6 @@ func open(dir string, log logrus.FieldLogger, probe spaceProbe) (*Store, error) 
 		dir:      stateDir(dir),
 		log:      log,
 		space:    &space{dir: dir, probe: probe},
-		backlog:  backlog{},
 		owners:   map[persistence.Address]*owner{},
 		spilling: map[spillID]bool{},
 		readers:  new(sync.WaitGroup),
@@ -120,7 +122,7 @@ func (s *Store) shutDown() error {
 	if s.failure != nil {
 		return s.failure
 	}
-	if err := s.storeFloor(); err != nil {
+	if err := s.storeFloors(); err != nil {
 		return err
 	}
 	if err := s.db.Close(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"testing"
+	"time"
 
 	"github.com/sirupsen/logrus"
 	logtest "github.com/sirupsen/logrus/hooks/test"
@@ -65,6 +66,13 @@ func load(t testing.TB, s *Store, name string) persistence.Claim {
 	claim, err := s.Claim(t.Context(), session(name))
 	require.NoError(t, err)
 	return claim
+}
+
+func unfinished(t testing.TB, s *Store, due time.Time) []persistence.Address {
+	t.Helper()
+	actors, err := s.Unfinished(t.Context(), due)
+	require.NoError(t, err)
+	return actors
 }
 
 // big returns a value that is spilled.

@@ -17,14 +17,14 @@ func (s *Store) sweep() error {
 	}
 
 	var unused []spillID
+	var removals []write
 	for _, id := range files {
 		used, stale, err := s.inUse(id)
 		if err != nil {
 			return err
 		}
 		if !used {
-			unused = append(unused, id)
-			s.dropNotes(stale)
+			unused, removals = append(unused, id), append(removals, stale...)
 		}
 	}
 
@@ -34,7 +34,12 @@ func (s *Store) sweep() error {
 			return err
 		}
 	}
-	return nil
+	if len(removals) == 0 {
+		return nil
+	}
+	// The notes go last, so a disk too full to write still gets its space back. A
+	// stop before then leaves a few bytes that nothing reads.
+	return s.maintain(func() error { return s.db.write(removals) })
 }
 
 func (d stateDir) listSpills() ([]spillID, error) {
@@ -49,8 +54,8 @@ func (d stateDir) listSpills() ([]spillID, error) {
 }
 
 // inUse reports whether a key points into a file, or its commit is under way.
-// If not, it returns the keys of the file's notes.
-func (s *Store) inUse(id spillID) (used bool, notes [][]byte, err error) {
+// If not, it returns the writes that remove the file's notes.
+func (s *Store) inUse(id spillID) (used bool, notes []write, err error) {
 	err = s.read(context.Background(), func() { used = s.spilling[id] }, func(v view) (err error) {
 		if !used {
 			used, notes, err = v.pointsInto(id)
@@ -60,7 +65,7 @@ func (s *Store) inUse(id spillID) (used bool, notes [][]byte, err error) {
 	return used, notes, err
 }
 
-func (v view) pointsInto(id spillID) (used bool, notes [][]byte, err error) {
+func (v view) pointsInto(id spillID) (used bool, notes []write, err error) {
 	for note, err := range v.ascend(numberKey(spillSpace, uint64(id)), nil) {
 		if err != nil {
 			return false, nil, err
@@ -74,16 +79,7 @@ func (v view) pointsInto(id spillID) (used bool, notes [][]byte, err error) {
 				return true, nil, err
 			}
 		}
-		notes = append(notes, note.key)
+		notes = append(notes, write{key: note.key, remove: true})
 	}
 	return false, notes, nil
-}
-
-// dropNotes has later batches remove some notes. A stop before then only leaves
-// a few bytes that nothing reads.
-func (s *Store) dropNotes(keys [][]byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	s.staleNotes = append(s.staleNotes, keys...)
 }

@@ -52,8 +52,6 @@ func TestUnusedSpillFilesAreRemovedInTheBackground(t *testing.T) {
 		bob := load(t, s, "bob")
 		require.Equal(t, big(4), bob.Snapshot)
 		require.Equal(t, big(2), bob.Inbox[0].Body)
-
-		save(t, s, "ann", []byte("takes the notes away"))
 		require.Equal(t, 2, storedKeys(s, spillSpace, false))
 	})
 }
@@ -133,7 +131,7 @@ func TestOldWorkSurvivesARisingFloor(t *testing.T) {
 	churn := func() {
 		c := persistence.Commit{Send: slices.Repeat([]persistence.Envelope{{Kind: "session", Name: "cy"}}, floorInterval)}
 		require.NoError(t, commit(s, "cy", c))
-		require.NoError(t, commit(s, "cy", persistence.Commit{Consume: slices.Clone(s.backlog[session("cy")].items)}))
+		require.NoError(t, commit(s, "cy", persistence.Commit{Consume: slices.Clone(s.backlog.actors[session("cy")].items)}))
 	}
 
 	require.NoError(t, commit(s, "ann", persistence.Commit{Agenda: persistence.Agenda{Busy: true}}))
@@ -142,7 +140,7 @@ func TestOldWorkSurvivesARisingFloor(t *testing.T) {
 		churn()
 		require.NoError(t, s.Close())
 		s = mustOpen(t, dir)
-		require.ElementsMatch(t, want, s.backlog.unfinished(time.Now()))
+		require.ElementsMatch(t, want, unfinished(t, s, time.Now()))
 		save(t, s, "ann", nil)
 	}
 	require.Empty(t, s.owners)

@@ -40,7 +40,11 @@ func (d *database) next() uint64 {
 //
 // The keys of one commit can be more than a transaction holds. Then a mark goes
 // first and is removed last, and a boot that finds it undoes what came after it.
+// A memtable with room for every commit would cost more memory and a longer replay.
 func (d *database) write(writes []write) error {
+	if len(writes) == 0 {
+		return nil
+	}
 	if fitting(writes) == len(writes) {
 		return d.transact(writes)
 	}
@@ -111,21 +115,22 @@ func (d *database) undoPartial() error {
 	defer before.Discard()
 
 	var writes []write
-	for _, space := range []byte{floorSpace, queueSpace, recordSpace, spillSpace, wakeSpace} {
-		for _, key := range now.changedSince(whole, space) {
-			old, err := before.lookUp(key)
-			if err != nil {
-				return err
-			}
-			writes = append(writes, old)
+	for _, key := range now.changedSince(whole) {
+		if key[0] == partialSpace {
+			continue // It must outlast the rest.
 		}
+		old, err := before.lookUp(key)
+		if err != nil {
+			return err
+		}
+		writes = append(writes, old)
 	}
 	return d.finishPartial(writes)
 }
 
-// changedSince returns the keys of a space that were set or removed after a version.
-func (v view) changedSince(version uint64, space byte) [][]byte {
-	entries := v.NewIterator(badger.IteratorOptions{Prefix: []byte{space}, SinceTs: version, AllVersions: true})
+// changedSince returns the keys that were set or removed after a version.
+func (v view) changedSince(version uint64) [][]byte {
+	entries := v.NewIterator(badger.IteratorOptions{SinceTs: version, AllVersions: true})
 	defer entries.Close()
 
 	var keys [][]byte

@@ -75,3 +75,18 @@ func unfinishedFollowsWork(f *fixture) {
 		f.ElementsMatch([]persistence.Address{all, sleeper}, f.unfinished(distant))
 	})
 }
+
+func wakeIsFoundWhereverItMoves(f *fixture) {
+	ann := session("ann")
+	for _, seconds := range []int64{1000, 5000, 10, -10, 1 << 40, 20} {
+		wake := time.Unix(seconds, 0)
+		f.commit(ann, persistence.Commit{Agenda: persistence.Agenda{Wake: wake}})
+		f.nowAndAfterReopen(func() {
+			f.Empty(f.unfinished(wake.Add(-time.Nanosecond)))
+			f.Equal([]persistence.Address{ann}, f.unfinished(wake))
+		})
+	}
+
+	f.commit(ann, persistence.Commit{})
+	f.nowAndAfterReopen(func() { f.Empty(f.unfinished(time.Unix(1<<41, 0))) })
+}

@@ -34,6 +34,7 @@ func Run(t *testing.T, newData func(t *testing.T) Boot) {
 		{"inboxes keep order and ids rise", inboxesKeepOrder},
 		{"items are consumed by id", itemsAreConsumedByID},
 		{"unfinished follows agendas and inboxes", unfinishedFollowsWork},
+		{"a wake is found wherever it moves", wakeIsFoundWhereverItMoves},
 		{"scans select and order", scansSelectAndOrder},
 		{"tenants are isolated", tenantsAreIsolated},
 		{"bad names are refused", badNamesAreRefused},

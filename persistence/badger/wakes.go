@@ -1,0 +1,78 @@
+package badger
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// instant is a time in a form that sorts as times do: seconds, with the sign bit
+// flipped, and nanoseconds.
+type instant string
+
+const never instant = ""
+
+const instantBytes = 12
+
+func instantOf(t time.Time) instant {
+	if t.IsZero() {
+		return never
+	}
+	seconds := binary.BigEndian.AppendUint64(make([]byte, 0, instantBytes), uint64(t.Unix())^1<<63)
+	return instant(binary.BigEndian.AppendUint32(seconds, uint32(t.Nanosecond())))
+}
+
+// Unfinished implements [persistence.Store]. From the disk it reads only the
+// wakes that no earlier call has reached.
+func (s *Store) Unfinished(ctx context.Context, due time.Time) (actors []persistence.Address, err error) {
+	until := instantOf(due.Add(time.Nanosecond))
+
+	// A commit between the scan and the move of the horizon would be in neither.
+	s.writing.Lock()
+	defer s.writing.Unlock()
+
+	err = s.read(ctx, nil, func(v view) error {
+		wakes, err := v.wakes(s.backlog.horizon, until)
+		if err != nil {
+			return damaged(err)
+		}
+
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.backlog.extend(until, wakes)
+		actors = s.backlog.unfinished(until)
+		return nil
+	})
+	return actors, err
+}
+
+// wakes returns those from one instant to just before another. Unless asked for
+// all versions, Badger would run on past the end, over every cancelled wake.
+func (v view) wakes(from, until instant) (map[persistence.Address]instant, error) {
+	entries := v.NewIterator(badger.IteratorOptions{Prefix: []byte{wakeSpace}, AllVersions: true})
+	defer entries.Close()
+
+	wakes := map[persistence.Address]instant{}
+	var previous []byte
+	for entries.Seek(append([]byte{wakeSpace}, from...)); entries.Valid(); entries.Next() {
+		item := entries.Item()
+		if bytes.Equal(item.Key(), previous) {
+			continue // The newest version comes first.
+		}
+		previous = item.KeyCopy(previous)
+
+		at, actor, err := splitKey(previous, instantBytes)
+		if err != nil || instant(at) >= until {
+			return wakes, err
+		}
+		if !item.IsDeletedOrExpired() {
+			wakes[actor] = instant(at)
+		}
+	}
+	return wakes, nil
+}
