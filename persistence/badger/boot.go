@@ -1,7 +1,11 @@
 package badger
 
 import (
+	"errors"
 	"fmt"
+	"os"
+
+	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -14,23 +18,32 @@ const bootShift = 40
 // leaves a state that the next boot accepts.
 func (s *Store) boot() error {
 	// Taking the lock writes, and a newer release's directory must stay as it is.
-	if _, err := s.dir.readFormat(); err != nil {
+	if _, err := s.dir.readFormat(s.formatVersion()); err != nil {
 		return err
 	}
 	if err := s.takeDirectory(); err != nil {
 		return err
 	}
-	known, err := s.dir.prepare()
+	known, err := s.dir.prepare(s.formatVersion())
+	if err == nil && known.Version < s.formatVersion() {
+		known, err = s.migrate(known)
+	}
 	if err != nil {
 		return err
 	}
-	if s.db, err = openDatabase(s.dir.path(databaseDir), s.log); err != nil {
+	if s.db, err = s.dir.recoverDatabase(known, s.log); err != nil {
 		return err
 	}
-	if err := s.recoverDatabase(known); err != nil {
+	if err := s.resume(); err != nil {
 		return err
 	}
-	return s.dir.noteReach(s.version)
+
+	for older := 1; older < known.Version; older++ {
+		if err := os.RemoveAll(s.dir.path(databaseFolder(older))); err != nil {
+			return err
+		}
+	}
+	return s.dir.noteReach(known.Version, s.version)
 }
 
 func (s *Store) takeDirectory() (err error) {
@@ -46,18 +59,30 @@ func (s *Store) takeDirectory() (err error) {
 	return s.dir.noteHolder()
 }
 
-func (s *Store) recoverDatabase(known format) (err error) {
-	newest := s.db.MaxVersion()
+// recoverDatabase opens the database with every synced commit in it, and no part
+// of another.
+func (d stateDir) recoverDatabase(known format, log logrus.FieldLogger) (*database, error) {
+	folder := databaseFolder(known.Version)
+	db, err := openDatabase(d.path(folder), log)
+	if err != nil {
+		return nil, err
+	}
+
+	newest := db.MaxVersion()
+	db.last = (newest>>bootShift + 1) << bootShift
 	if newest < known.Reach {
-		return damaged(fmt.Errorf("the newest commits are missing from %s/", databaseDir))
+		err = damaged(fmt.Errorf("the newest commits are missing from %s/", folder))
+	} else {
+		err = db.undoPartial()
 	}
-
-	first := (newest>>bootShift + 1) << bootShift
-	s.db.last, s.lastEpoch, s.lastSpill = first, persistence.Epoch(first), spillID(first)
-
-	if err := s.db.undoPartial(); err != nil {
-		return err
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
+	return db, nil
+}
+
+func (s *Store) resume() (err error) {
+	s.lastEpoch, s.lastSpill = persistence.Epoch(s.db.last), spillID(s.db.last)
 	if s.backlog, err = loadBacklog(s.db); err != nil {
 		return damaged(err)
 	}

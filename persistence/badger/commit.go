@@ -85,10 +85,9 @@ func (s *Store) admit(p *pending) error {
 		return nil
 	}
 
-	for i := range p.spills {
-		s.lastSpill++
-		p.spills[i].id = s.lastSpill
-		s.spilling[s.lastSpill] = true
+	s.nameSpills(p.spills)
+	for _, file := range p.spills {
+		s.spilling[file.id] = true
 	}
 	go s.spillThenEnqueue(p, previous.whenFinished())
 	return nil
@@ -97,7 +96,7 @@ func (s *Store) admit(p *pending) error {
 // spillThenEnqueue keeps p behind its actor's previous commit, and out of the
 // way of every other actor's, while files are written.
 func (s *Store) spillThenEnqueue(p *pending, previous <-chan struct{}) {
-	p.err = s.spill(p)
+	p.writes, p.err = s.spill(p.writes, p.spills)
 	if previous != nil {
 		<-previous
 	}

@@ -32,6 +32,10 @@ func TestMain(m *testing.M) {
 		fmt.Println(runChild(dir))
 		os.Exit(1)
 	}
+	if dir := os.Getenv(migrateDirVariable); dir != "" {
+		fmt.Println(migrateUntilKilled(dir, os.Getenv(killAtVariable)))
+		os.Exit(0)
+	}
 	m.Run()
 }
 
@@ -130,8 +134,7 @@ func killChild(t testing.TB, dir string, steps int, delay time.Duration, acknowl
 	require.EqualError(t, child.Wait(), "signal: killed")
 }
 
-func requireWholeSteps(t *testing.T, dir string, acknowledged map[int]int) {
-	s := mustOpen(t, dir)
+func requireWholeSteps(t *testing.T, s *Store, acknowledged map[int]int) {
 	require.NoError(t, s.sweep())
 	require.Len(t, unfinished(t, s, time.Now()), storedKeys(s, wakeSpace, false))
 
@@ -172,7 +175,7 @@ func TestKillsLoseAndTearNoCommit(t *testing.T) {
 		for range random.IntN(3) { // Again, during recovery.
 			killChild(t, dir, 0, time.Duration(random.IntN(20_000))*time.Microsecond, acknowledged)
 		}
-		requireWholeSteps(t, dir, acknowledged)
+		requireWholeSteps(t, mustOpen(t, dir), acknowledged)
 	}
 }
 
@@ -181,6 +184,6 @@ func TestKillDuringCreationLeavesAUsableDirectory(t *testing.T) {
 	for range 12 {
 		dir, acknowledged := filepath.Join(t.TempDir(), "state"), map[int]int{}
 		killChild(t, dir, 0, time.Duration(random.IntN(10_000))*time.Microsecond, acknowledged)
-		requireWholeSteps(t, dir, acknowledged)
+		requireWholeSteps(t, mustOpen(t, dir), acknowledged)
 	}
 }

@@ -19,6 +19,7 @@ const (
 	formatFile  = "format"
 	lockFile    = "lock"
 	databaseDir = "db"
+	backupsDir  = "backups"
 	spillDir    = "spill"
 	blobsDir    = "blobs"
 	incomingDir = "incoming"
@@ -33,6 +34,15 @@ type stateDir string
 
 func (d stateDir) path(names ...string) string {
 	return filepath.Join(string(d), filepath.Join(names...))
+}
+
+// databaseFolder differs for each format, so that the format file alone decides
+// which database is the store's.
+func databaseFolder(formatVersion int) string {
+	if formatVersion == 1 {
+		return databaseDir
+	}
+	return fmt.Sprintf("%s.%d", databaseDir, formatVersion)
 }
 
 // create makes sure that the directory exists and is private.

@@ -5,6 +5,7 @@
 //	db/        Badger: snapshots, records, inboxes and agendas
 //	spill/     values too big for Badger, which holds pointers to them
 //	blobs/     a folder for each tenant, and a file for each blob
+//	backups/   the store as it was before each migration
 //	incoming/  files that are still being written
 //
 // One goroutine, the committer, merges the commits that wait into a batch, syncs

@@ -10,8 +10,6 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-const formatVersion = 1
-
 // format is the content of the format file. Badger takes missing files for an
 // empty store, so each boot and each Close notes here what must be found.
 type format struct {
@@ -27,7 +25,7 @@ func damaged(cause error) error {
 }
 
 // readFormat returns the zero format if there is no file. It changes nothing.
-func (d stateDir) readFormat() (format, error) {
+func (d stateDir) readFormat(versionMax int) (format, error) {
 	text, err := os.ReadFile(d.path(formatFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return format{}, nil
@@ -40,10 +38,10 @@ func (d stateDir) readFormat() (format, error) {
 	var found format
 	err = json.Unmarshal(text, &found)
 	switch {
-	case found.Version > formatVersion:
+	case found.Version > versionMax:
 		return format{}, fmt.Errorf("%w (found v%d, this build reads up to v%d); "+
 			"upgrade the gateway, or point state_dir at a backup from before the upgrade",
-			persistence.ErrFormatTooNew, found.Version, formatVersion)
+			persistence.ErrFormatTooNew, found.Version, versionMax)
 	case err != nil || found.Version < 1:
 		return format{}, damaged(fmt.Errorf("the file %q does not hold a format version", formatFile))
 	}
@@ -58,56 +56,67 @@ func (d stateDir) writeFormat(f format) error {
 	return d.writeFile(d.path(formatFile), text, []byte("\n"))
 }
 
-// noteReach records that the database holds the given version.
-func (d stateDir) noteReach(version uint64) error {
-	mark, err := markManifest(d.path(databaseDir))
+// noteReach records that the database of a format holds the given version.
+func (d stateDir) noteReach(formatVersion int, reach uint64) error {
+	mark, err := markManifest(d.path(databaseFolder(formatVersion)))
 	if err != nil {
 		return err
 	}
-	return d.writeFormat(format{Version: formatVersion, Reach: version, Manifest: mark})
+	return d.writeFormat(format{Version: formatVersion, Reach: reach, Manifest: mark})
 }
 
 // prepare checks a locked directory, and lays it out if it is new. The format
 // file comes first, so data without one is never a creation that was cut short.
-func (d stateDir) prepare() (format, error) {
-	known, err := d.readFormat()
+func (d stateDir) prepare(versionMax int) (format, error) {
+	known, err := d.readFormat(versionMax)
 	if err != nil {
 		return format{}, err
 	}
-	if err := d.checkWhole(known); err != nil {
+	isNew := known.Version == 0
+	if isNew {
+		known.Version, err = versionMax, d.checkEmpty(versionMax)
+	} else {
+		err = d.checkWhole(known)
+	}
+	if err != nil {
 		return format{}, damaged(err)
 	}
 
 	if err := os.RemoveAll(d.path(incomingDir)); err != nil {
 		return format{}, err
 	}
-	for _, name := range []string{incomingDir, databaseDir, spillDir, blobsDir} {
+	for _, name := range []string{incomingDir, databaseFolder(known.Version), spillDir, blobsDir} {
 		if err := os.MkdirAll(d.path(name), dirMode); err != nil {
 			return format{}, err
 		}
 	}
-	if known.Version == 0 {
-		return known, d.writeFormat(format{Version: formatVersion})
+	if isNew {
+		return known, d.writeFormat(known)
 	}
 	return known, nil
 }
 
-func (d stateDir) checkWhole(known format) error {
-	if known.Version == 0 {
-		for _, name := range []string{databaseDir, spillDir, blobsDir} {
-			if files, _ := os.ReadDir(d.path(name)); len(files) > 0 { // A new directory has no such folder.
-				return fmt.Errorf("%s/ holds data, but the file %q is missing", name, formatFile)
-			}
+func (d stateDir) checkEmpty(versionMax int) error {
+	names := []string{spillDir, blobsDir}
+	for version := range versionMax {
+		names = append(names, databaseFolder(version+1))
+	}
+	for _, name := range names {
+		if files, _ := os.ReadDir(d.path(name)); len(files) > 0 { // A new directory has no such folder.
+			return fmt.Errorf("%s/ holds data, but the file %q is missing", name, formatFile)
 		}
 	}
+	return nil
+}
+
+func (d stateDir) checkWhole(known format) error {
 	if known.Reach == 0 {
 		return nil
 	}
-
 	for _, name := range []string{spillDir, blobsDir} {
 		if _, err := os.Stat(d.path(name)); err != nil {
 			return err
 		}
 	}
-	return known.Manifest.check(d.path(databaseDir))
+	return known.Manifest.check(d.path(databaseFolder(known.Version)))
 }

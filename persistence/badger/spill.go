@@ -61,13 +61,21 @@ func planSpills(writes []write) []spillFile {
 	return files
 }
 
-// spill syncs the files that p planned, and puts pointers in place of its values.
+// nameSpills numbers some files. Once the store is open, the caller holds s.mu.
+func (s *Store) nameSpills(files []spillFile) {
+	for i := range files {
+		s.lastSpill++
+		files[i].id = s.lastSpill
+	}
+}
+
+// spill syncs the files that were planned, and puts pointers in place of their values.
 // Beside each goes a note of the key, by which a sweep learns if the file is in use.
-func (s *Store) spill(p *pending) error {
-	for _, file := range p.spills {
+func (s *Store) spill(writes []write, files []spillFile) ([]write, error) {
+	for _, file := range files {
 		values, offset := make([][]byte, 0, len(file.writes)), uint32(0)
 		for _, i := range file.writes {
-			w := &p.writes[i]
+			w := &writes[i]
 			values = append(values, w.value)
 			at := pointer{File: file.id, Offset: offset, Length: uint32(len(w.value)), Checksum: crc32.ChecksumIEEE(w.value)}
 			offset += at.Length
@@ -77,15 +85,15 @@ func (s *Store) spill(p *pending) error {
 
 			// The note shares the key's bytes, so it gets an item's number when the key does.
 			noteKey := binary.BigEndian.AppendUint32(numberKey(spillSpace, uint64(file.id)), at.Offset)
-			p.writes = append(p.writes, write{key: noteKey, value: w.key})
+			writes = append(writes, write{key: noteKey, value: w.key})
 		}
 
 		err := s.space.spend(file.size, func() error { return s.dir.writeFile(s.dir.spillPath(file.id), values...) })
 		if err != nil {
-			return fmt.Errorf("store a big value of %s: %w", p.commit.Actor, err)
+			return nil, fmt.Errorf("store a big value: %w", err)
 		}
 	}
-	return nil
+	return writes, nil
 }
 
 func (w write) pointer() (at pointer, err error) {

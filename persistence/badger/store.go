@@ -21,6 +21,8 @@ type Store struct {
 	space *space
 	db    *database
 
+	migrations []migration
+
 	// writing is held by whoever writes the database, and is taken before mu.
 	writing sync.Mutex
 	batch   *batch
@@ -48,21 +50,23 @@ type Store struct {
 
 var _ persistence.Store = (*Store)(nil)
 
-// Open opens the store in a state directory, and creates both if need be.
+// Open opens the store in a state directory, and creates both if need be. It
+// backs up and migrates a store of an older format.
 func Open(dir string, log logrus.FieldLogger) (*Store, error) {
-	return open(dir, log, freeBytes)
+	return open(dir, log, freeBytes, migrations()...)
 }
 
-func open(dir string, log logrus.FieldLogger, probe spaceProbe) (*Store, error) {
+func open(dir string, log logrus.FieldLogger, probe spaceProbe, steps ...migration) (*Store, error) {
 	s := &Store{
-		dir:      stateDir(dir),
-		log:      log,
-		space:    &space{dir: dir, probe: probe},
-		owners:   map[persistence.Address]*owner{},
-		spilling: map[spillID]bool{},
-		readers:  new(sync.WaitGroup),
-		queued:   make(chan struct{}, 1),
-		stop:     make(chan struct{}),
+		dir:        stateDir(dir),
+		log:        log,
+		space:      &space{dir: dir, probe: probe},
+		migrations: steps,
+		owners:     map[persistence.Address]*owner{},
+		spilling:   map[spillID]bool{},
+		readers:    new(sync.WaitGroup),
+		queued:     make(chan struct{}, 1),
+		stop:       make(chan struct{}),
 	}
 	if err := s.boot(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the state in %q: %w", dir, err), s.release())
@@ -128,7 +132,7 @@ func (s *Store) shutDown() error {
 	if err := s.db.Close(); err != nil {
 		return err
 	}
-	return s.dir.noteReach(s.version)
+	return s.dir.noteReach(s.formatVersion(), s.version)
 }
 
 // release gives back whatever boot has taken so far.
