@@ -23,6 +23,7 @@ import (
 
 const (
 	childDirVariable = "HOLDFAST_TEST_CHILD_DIR"
+	reclaimVariable  = "HOLDFAST_TEST_RECLAIM"
 	childWriters     = 8
 	wideRecords      = 600 // with long keys, so that they take several transactions
 )
@@ -51,12 +52,24 @@ func runChild(dir string) error {
 	for writer := range childWriters {
 		go func() { failed <- countUp(s, writer) }()
 	}
+	if os.Getenv(reclaimVariable) != "" {
+		go func() { failed <- keepRewriting(s) }()
+	}
 	select {
 	case err := <-failed:
 		return err
 	case <-time.After(time.Minute):
 		return errors.New("never killed")
 	}
+}
+
+func keepRewriting(s *Store) error {
+	for range 100_000 {
+		if err := s.rewriteTables(); err != nil {
+			return err
+		}
+	}
+	return errors.New("never killed")
 }
 
 func countUp(s *Store, writer int) error {
@@ -175,6 +188,15 @@ func TestKillsLoseAndTearNoCommit(t *testing.T) {
 		for range random.IntN(3) { // Again, during recovery.
 			killChild(t, dir, 0, time.Duration(random.IntN(20_000))*time.Microsecond, acknowledged)
 		}
+		requireWholeSteps(t, mustOpen(t, dir), acknowledged)
+	}
+}
+
+func TestKillsWhileTablesAreRewrittenLoseNothing(t *testing.T) {
+	t.Setenv(reclaimVariable, "yes")
+	dir, random, acknowledged := t.TempDir(), seeded(t), map[int]int{}
+	for range 4 {
+		killChild(t, dir, 1+random.IntN(40), time.Duration(random.IntN(30_000))*time.Microsecond, acknowledged)
 		requireWholeSteps(t, mustOpen(t, dir), acknowledged)
 	}
 }

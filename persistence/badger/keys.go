@@ -19,6 +19,7 @@ const (
 	recordSpace     = 'r' // tenant, key → a record or a snapshot
 	spillSpace      = 's' // file, offset → the key that was given the value there
 	wakeSpace       = 'w' // instant, address → nothing; the alarms in the order of time
+	scratchSpace    = 'x' // → nothing; it is written only to be dropped
 )
 
 // Badger's user byte says how to read a value.

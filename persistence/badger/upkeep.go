@@ -11,28 +11,45 @@ import (
 const (
 	upkeepInterval = time.Second
 
-	// The first sweep comes soon, since a crash leaves files behind, but not during
-	// the rush of a boot. Later ones come sooner when the disk is nearly full.
-	sweepIntervalShort = 10 * time.Second
-	sweepInterval      = 5 * time.Minute
+	sweepIntervalShort   = 10 * time.Second
+	sweepInterval        = 5 * time.Minute
+	reclaimIntervalShort = 5 * time.Minute
+	reclaimInterval      = 24 * time.Hour
 
 	// Badger lets go of its table builders' buffers one by one, over some 20 seconds.
 	shrinkEveryTicks = 6
 	shrinkTicksMax   = 24
 )
 
-// upkeep frees the disk and the memory that the store no longer needs.
-type upkeep struct {
-	store *Store
-
-	swept   time.Time
-	version uint64 // at the last tick
-	tables  int64  // their size at the last idle tick
-	settled int    // idle ticks since that size changed
+// chore frees some of the disk from time to time. The short interval holds for
+// its first run, which stays out of the rush of a boot, and on a nearly full disk.
+type chore struct {
+	run          func() error
+	short, usual time.Duration
+	last         time.Time
 }
 
+func newChore(run func() error, short, usual time.Duration) *chore {
+	return &chore{run: run, short: short, usual: usual, last: time.Now().Add(short - usual)}
+}
+
+func (s *Store) runIfDue(c *chore) (ran bool) {
+	if waited := time.Since(c.last); waited < c.short || waited < c.usual && s.space.ready() == nil {
+		return false
+	}
+	if err := c.run(); err != nil && !errors.Is(err, persistence.ErrClosed) {
+		s.log.WithError(err).Warn("unused space in the state directory was not freed")
+	}
+	c.last = time.Now()
+	return true
+}
+
+// runUpkeep frees the disk and the memory that the store no longer needs.
 func (s *Store) runUpkeep() {
-	u := upkeep{store: s, version: s.awaitReaders(), swept: time.Now().Add(sweepIntervalShort - sweepInterval)}
+	sweep := newChore(s.sweep, sweepIntervalShort, sweepInterval)
+	reclaim := newChore(s.reclaim, reclaimIntervalShort, reclaimInterval)
+	version, memory := s.awaitReaders(), shrinker{}
+
 	tick := time.NewTicker(upkeepInterval)
 	defer tick.Stop()
 
@@ -44,50 +61,39 @@ func (s *Store) runUpkeep() {
 		}
 
 		// Badger's compactions keep every version until they are told otherwise.
-		version := s.awaitReaders()
+		previous := version
+		version = s.awaitReaders()
 		s.db.SetDiscardTs(version)
 
-		u.sweepIfDue()
-		u.shrinkIfIdle(version)
+		s.runIfDue(sweep)
+		if version != previous {
+			continue // The rest waits for a tick with no commit.
+		}
+		if s.runIfDue(reclaim) {
+			memory = shrinker{} // Even measuring brings the tables into memory.
+		}
+		memory.tick(s)
 	}
 }
 
-func (u *upkeep) sweepIfDue() {
-	interval := sweepInterval
-	if u.store.space.ready() != nil {
-		interval = sweepIntervalShort
-	}
-	if time.Since(u.swept) < interval {
-		return
-	}
-
-	if err := u.store.sweep(); err != nil && !errors.Is(err, persistence.ErrClosed) {
-		u.store.log.WithError(err).Warn("unused files in the state directory were not removed")
-	}
-	u.swept = time.Now()
-}
-
-// shrinkIfIdle gives back the memory that recovering, opening or building tables
+// shrinker gives back the memory that recovering, opening or building tables
 // took. An idle process collects no garbage, and would keep it for minutes.
-func (u *upkeep) shrinkIfIdle(version uint64) {
-	if version != u.version {
-		u.version = version
+type shrinker struct {
+	tables  int64 // their size at the last idle tick
+	settled int   // idle ticks since that size changed
+}
+
+func (m *shrinker) tick(s *Store) {
+	tables := s.db.tableBytes()
+	if m.settled++; tables != m.tables {
+		m.tables, m.settled = tables, 0
+	}
+	if tables == 0 || m.settled%shrinkEveryTicks != 0 || m.settled > shrinkTicksMax {
 		return
 	}
 
-	var tables int64
-	for _, level := range u.store.db.Levels() {
-		tables += level.Size
-	}
-	if u.settled++; tables != u.tables {
-		u.tables, u.settled = tables, 0
-	}
-	if tables == 0 || u.settled%shrinkEveryTicks != 0 || u.settled > shrinkTicksMax {
-		return
-	}
-
-	if err := u.store.db.unmapTables(); err != nil {
-		u.store.log.WithError(err).Debug("the state's tables stay in memory")
+	if err := s.db.unmapTables(); err != nil {
+		s.log.WithError(err).Debug("the state's tables stay in memory")
 	}
 	debug.FreeOSMemory()
 }
