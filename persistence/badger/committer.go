@@ -5,8 +5,6 @@ import (
 	"fmt"
 )
 
-const batchCommitsMax = 1024
-
 func (s *Store) runCommitter() {
 	var waiting []*pending
 	for {
@@ -35,7 +33,7 @@ func (s *Store) takeQueue(waiting []*pending) []*pending {
 
 // commitBatch finishes as many commits as fit in one batch, and returns the rest.
 func (s *Store) commitBatch(waiting []*pending) []*pending {
-	taken := s.writeBatch(waiting[:min(len(waiting), batchCommitsMax)])
+	taken := s.writeBatch(waiting)
 	for _, p := range waiting[:taken] {
 		p.done(p.err)
 	}

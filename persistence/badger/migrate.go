@@ -1,7 +1,6 @@
 package badger
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -142,19 +141,13 @@ func (s *Store) insert(to *database, writes []write) error {
 func (d *database) checkCounts(want map[byte]int) error {
 	v := d.viewAt(d.last)
 	defer v.Discard()
-	entries := v.NewIterator(badger.IteratorOptions{AllVersions: true})
-	defer entries.Close()
 
 	found := map[byte]int{}
-	var previous []byte
-	for entries.Rewind(); entries.Valid(); entries.Next() {
-		item := entries.Item()
-		if !bytes.Equal(item.Key(), previous) && (item.ExpiresAt() != 0 || !item.IsDeletedOrExpired()) {
+	for item := range v.newest(badger.IteratorOptions{}, nil) {
+		if item.ExpiresAt() != 0 || !item.IsDeletedOrExpired() {
 			found[item.Key()[0]]++
 		}
-		previous = item.KeyCopy(previous)
 	}
-
 	for space, count := range want {
 		if found[space] != count {
 			return fmt.Errorf("the space %q had %d entries, and would have %d", space, count, found[space])

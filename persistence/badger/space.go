@@ -12,7 +12,7 @@ import (
 )
 
 // Badger writes through mappings, so a full disk is not an error but a SIGBUS.
-// The floors stop us first.
+// The floors stop us first, unless another program takes the rest during a compaction.
 const (
 	softFloorBytes = 256 << 20         // below it new work is refused, and admitted work commits
 	hardFloorBytes = 128 << 20         // below it nothing is written; the rest is for compactions under way

@@ -95,6 +95,25 @@ func (v view) ascend(prefix, from []byte) iter.Seq2[write, error] {
 	}
 }
 
+// newest yields the newest version of each key, dead or alive, from one key
+// upwards. Unlike ascend it never runs ahead over dead keys.
+func (v view) newest(options badger.IteratorOptions, from []byte) iter.Seq[*badger.Item] {
+	return func(yield func(*badger.Item) bool) {
+		options.AllVersions = true
+		entries := v.NewIterator(options)
+		defer entries.Close()
+
+		var previous []byte
+		for entries.Seek(from); entries.Valid(); entries.Next() {
+			item := entries.Item()
+			if !bytes.Equal(item.Key(), previous) && !yield(item) {
+				return
+			}
+			previous = item.KeyCopy(previous)
+		}
+	}
+}
+
 // descend is ascend downwards. In reverse, Badger skips dead keys without regard
 // to the prefix, however many the neighbours have. Asked for all versions it
 // skips nothing, and gives those of each key oldest first.

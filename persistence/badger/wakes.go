@@ -1,7 +1,6 @@
 package badger
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"time"
@@ -51,22 +50,11 @@ func (s *Store) Unfinished(ctx context.Context, due time.Time) (actors []persist
 	return actors, err
 }
 
-// wakes returns those from one instant to just before another. Unless asked for
-// all versions, Badger would run on past the end, over every cancelled wake.
+// wakes returns those from one instant to just before another.
 func (v view) wakes(from, until instant) (map[persistence.Address]instant, error) {
-	entries := v.NewIterator(badger.IteratorOptions{Prefix: []byte{wakeSpace}, AllVersions: true})
-	defer entries.Close()
-
 	wakes := map[persistence.Address]instant{}
-	var previous []byte
-	for entries.Seek(append([]byte{wakeSpace}, from...)); entries.Valid(); entries.Next() {
-		item := entries.Item()
-		if bytes.Equal(item.Key(), previous) {
-			continue // The newest version comes first.
-		}
-		previous = item.KeyCopy(previous)
-
-		at, actor, err := splitKey(previous, instantBytes)
+	for item := range v.newest(badger.IteratorOptions{Prefix: []byte{wakeSpace}}, append([]byte{wakeSpace}, from...)) {
+		at, actor, err := splitKey(item.Key(), instantBytes)
 		if err != nil || instant(at) >= until {
 			return wakes, err
 		}

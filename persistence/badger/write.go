@@ -1,9 +1,7 @@
 package badger
 
 import (
-	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 )
@@ -115,7 +113,8 @@ func (d *database) undoPartial() error {
 	defer before.Discard()
 
 	var writes []write
-	for _, key := range now.changedSince(whole) {
+	for changed := range now.newest(badger.IteratorOptions{SinceTs: whole}, nil) {
+		key := changed.KeyCopy(nil)
 		if key[0] == partialSpace {
 			continue // It must outlast the rest.
 		}
@@ -126,16 +125,4 @@ func (d *database) undoPartial() error {
 		writes = append(writes, old)
 	}
 	return d.finishPartial(writes)
-}
-
-// changedSince returns the keys that were set or removed after a version.
-func (v view) changedSince(version uint64) [][]byte {
-	entries := v.NewIterator(badger.IteratorOptions{SinceTs: version, AllVersions: true})
-	defer entries.Close()
-
-	var keys [][]byte
-	for entries.Rewind(); entries.Valid(); entries.Next() {
-		keys = append(keys, entries.Item().KeyCopy(nil))
-	}
-	return slices.CompactFunc(keys, bytes.Equal)
 }
