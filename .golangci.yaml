@@ -72,6 +72,7 @@ linters:
           files: ["${base-path}/actors/*.go", "!$test"]
           deny: *upward
           allow:
+            - github.com/holdfast-gateway/holdfast/internal/metrics
             - github.com/holdfast-gateway/holdfast/persistence$
         kinds:
           list-mode: lax
@@ -80,7 +81,9 @@ linters:
           allow:
             - github.com/holdfast-gateway/holdfast/actors
             - github.com/holdfast-gateway/holdfast/agent$
+            - github.com/holdfast-gateway/holdfast/agent/hooks
             - github.com/holdfast-gateway/holdfast/config
+            - github.com/holdfast-gateway/holdfast/internal/metrics
             - github.com/holdfast-gateway/holdfast/persistence$
         channels:
           list-mode: lax

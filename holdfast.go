@@ -7,10 +7,12 @@
 package holdfast
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"runtime/debug"
+	"sync"
+	"sync/atomic"
 
 	"github.com/sirupsen/logrus"
 
@@ -18,11 +20,11 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/actors/session"
-	"github.com/holdfast-gateway/holdfast/agent"
-	"github.com/holdfast-gateway/holdfast/agent/tools"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/metrics"
 	"github.com/holdfast-gateway/holdfast/internal/process"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
@@ -30,12 +32,19 @@ import (
 
 // Gateway is one Holdfast, with its state open. It runs once.
 type Gateway struct {
-	config   config.Config
-	options  options
-	log      logrus.FieldLogger
-	store    persistence.Store
+	options options
+	log     logrus.FieldLogger
+	ownLog  *logrus.Logger // nil if the log was passed in
+	store   persistence.Store
+
+	current   atomic.Pointer[current]
+	reloading sync.Mutex
+	restart   chan struct{}
+
 	runtime  *actors.Runtime
 	guardian *guardian.Guardian
+	sessions *session.Service
+	accounts *channels.Accounts
 	hosts    *channels.Hosts
 	handler  http.Handler
 }
@@ -43,64 +52,76 @@ type Gateway struct {
 // New checks the config and takes ownership of the state, which [Gateway.Run]
 // gives up again. It starts no work.
 func New(cfg config.Config, opts ...Option) (*Gateway, error) {
-	g := &Gateway{options: gather(opts)}
-	var err error
-	if g.config, err = cfg.Resolve(g.options.known()); err != nil {
+	g := &Gateway{options: gather(opts), restart: make(chan struct{}, 1)}
+	cfg, err := cfg.Resolve(g.options.known())
+	if err != nil {
 		return nil, err
 	}
 	if g.log = g.options.log; g.log == nil {
-		g.log = newLogger(g.config.Log)
+		g.ownLog = logrus.New()
+		g.log = g.ownLog
+		g.shapeLog(cfg.Log)
 	}
 	if g.store = g.options.store; g.store == nil {
-		if g.store, err = badger.Open(g.config.StateDir, g.log); err != nil {
+		if g.store, err = badger.Open(cfg.StateDir, g.log); err != nil {
 			return nil, err
 		}
 	}
-	if err := g.assemble(); err != nil {
+	if err := g.assemble(context.Background(), cfg); err != nil {
 		return nil, errors.Join(err, g.store.Close())
 	}
 	return g, nil
 }
 
-func (g *Gateway) assemble() error {
-	token, err := g.config.EnsureToken()
+func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
+	g.accounts = channels.NewAccounts(g.options.channels, g.log)
+	first, plan, err := g.prepare(cfg, &current{})
 	if err != nil {
 		return err
 	}
-	settings, err := g.settings(token)
-	if err != nil {
-		return err
+	if first.Rejected = g.options.rejected; first.Rejected != nil {
+		g.log.WithField("reason", first.Rejected.Error()).Error("THE CONFIG FILE IS INVALID: running on its last good version until it is mended")
 	}
-	accounts, err := channels.NewAccounts(g.config.Channels, g.options.channels, g.log)
-	if err != nil {
-		return err
+	g.current.Store(first)
+
+	g.runtime = actors.NewRuntime(actors.Env{Store: g.store, Log: g.log, Metrics: metrics.New(), Scheduler: g.options.scheduler})
+	g.guardian, err = guardian.New(ctx, g.runtime, func() config.Recovery { return g.current.Load().Config.Recovery })
+	for _, problem := range []error{err, g.reap(cfg.StateDir)} {
+		if problem != nil {
+			g.log.WithError(problem).Error("starting degraded")
+			first.Problems = append(first.Problems, problem.Error())
+		}
 	}
 
-	g.runtime = actors.NewRuntime(g.store, g.log)
-	deliveries := delivery.New(g.runtime, g.store, accounts, g.log)
-	sessions := session.New(g.runtime, g.store, deliveries, settings, g.log)
-	g.hosts = channels.NewHosts(g.runtime, g.store, accounts, deliveries)
-	g.guardian = guardian.New(g.runtime, g.store, g.log)
+	deliveries := delivery.New(g.runtime, g.guardian.Boot(), g.accounts, func() hooks.Chain { return g.current.Load().sessions.Hooks })
+	needs := session.Needs{
+		Settings:   func() *session.Settings { return g.current.Load().sessions },
+		Deliveries: deliveries, Guardian: g.guardian, Authority: g.accounts,
+	}
+	if g.options.restartable != nil {
+		needs.Restart = g.beginRestart
+	}
+	g.sessions = session.New(g.runtime, needs)
+	g.hosts = channels.NewHosts(g.runtime, g.accounts, deliveries)
+	g.hosts.Apply(ctx, plan)
 	g.handler = api.New(api.Backend{
-		Version: Version(), Config: g.config, Token: token, Store: g.store, Runtime: g.runtime,
-		Guardian: g.guardian, Sessions: sessions, Accounts: accounts, Hosts: g.hosts, Log: g.log,
+		Version: Version(), Current: func() *api.Current { return &g.current.Load().Current },
+		Runtime: g.runtime, Guardian: g.guardian, Sessions: g.sessions, Deliveries: deliveries,
+		Accounts: g.accounts, Hosts: g.hosts, Restart: g.Restart,
 	})
 	return nil
 }
 
-func (g *Gateway) settings(token string) (*session.Settings, error) {
-	settings := &session.Settings{
-		Config:    g.config,
-		Providers: map[string]agent.Provider{},
-		Tools:     agent.NewToolbox(append(tools.Builtin(process.NewRunner(g.config.StateDir, g.config.ToolEnv)), g.options.tools...), append(g.config.Secrets(), token)),
+// reap ends what the tools of a dead gateway left running, before any session resumes.
+func (g *Gateway) reap(stateDir string) error {
+	if g.options.store != nil {
+		return nil // Without the state directory's lock, another gateway may be alive on it.
 	}
-	for id, provider := range g.config.Providers {
-		var err error
-		if settings.Providers[id], err = g.options.providers[provider.API](id, provider); err != nil {
-			return nil, fmt.Errorf("providers.%s: %w", id, err)
-		}
+	ended, err := process.Reap(stateDir)
+	if ended > 0 {
+		g.log.WithField("processes", ended).Warn("ended processes that the last gateway left behind")
 	}
-	return settings, nil
+	return err
 }
 
 // Version returns the version of this module in the running program, or "dev".

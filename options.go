@@ -4,11 +4,12 @@ import (
 	"maps"
 	"net"
 	"slices"
-	"time"
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
@@ -21,13 +22,17 @@ type Option func(*options)
 type ProviderFactory func(id string, settings config.Provider) (agent.Provider, error)
 
 type options struct {
-	providers map[string]ProviderFactory
-	channels  map[string]channels.Factory
-	tools     []agent.Tool
-	store     persistence.Store
-	log       logrus.FieldLogger
-	listener  net.Listener
-	hurry     <-chan struct{}
+	providers   map[string]ProviderFactory
+	channels    map[string]channels.Factory
+	tools       []agent.Tool
+	store       persistence.Store
+	log         logrus.FieldLogger
+	listener    net.Listener
+	hurry       <-chan struct{}
+	hooks       hooks.Chain
+	scheduler   actors.Scheduler
+	restartable func() error
+	rejected    error
 }
 
 // WithProvider makes api a valid value of a provider's `api`.
@@ -43,6 +48,23 @@ func WithChannel(channelType string, factory channels.Factory) Option {
 // WithTools offers tools to every agent, after the built-in ones.
 func WithTools(tools ...agent.Tool) Option {
 	return func(o *options) { o.tools = append(o.tools, tools...) }
+}
+
+// WithHooks has hooks run in every turn, before those that the config names.
+func WithHooks(chain ...hooks.Hook) Option {
+	return func(o *options) { o.hooks = append(o.hooks, chain...) }
+}
+
+// WithRestart says that the program starts a new gateway whenever [Gateway.Run]
+// returns [ErrRestart]. Check is asked first whether it could.
+func WithRestart(check func() error) Option { return func(o *options) { o.restartable = check } }
+
+// WithRejectedConfig says why the config given is not the newest. The gateway starts degraded.
+func WithRejectedConfig(reason error) Option { return func(o *options) { o.rejected = reason } }
+
+// WithScheduler replaces the actors' goroutines and clock, for a simulation.
+func WithScheduler(scheduler actors.Scheduler) Option {
+	return func(o *options) { o.scheduler = scheduler }
 }
 
 // WithStore replaces Badger. The gateway closes the store when it is done.
@@ -61,7 +83,7 @@ func WithHurry(hurry <-chan struct{}) Option { return func(o *options) { o.hurry
 func Known(opts ...Option) config.Known { return gather(opts).known() }
 
 func gather(opts []Option) options {
-	o := options{providers: map[string]ProviderFactory{}, channels: map[string]channels.Factory{}}
+	o := options{providers: map[string]ProviderFactory{}, channels: map[string]channels.Factory{}, scheduler: actors.GoScheduler{}}
 	for _, opt := range opts {
 		opt(&o)
 	}
@@ -70,15 +92,4 @@ func gather(opts []Option) options {
 
 func (o options) known() config.Known {
 	return config.Known{APIs: slices.Sorted(maps.Keys(o.providers)), ChannelTypes: slices.Sorted(maps.Keys(o.channels))}
-}
-
-// newLogger returns a log on standard error. The config has been checked.
-func newLogger(settings config.Log) *logrus.Logger {
-	log := logrus.New()
-	log.Level, _ = logrus.ParseLevel(settings.Level)
-	log.Formatter = &logrus.TextFormatter{FullTimestamp: true, TimestampFormat: "2006-01-02T15:04:05.000Z07:00"}
-	if settings.Format == "json" {
-		log.Formatter = &logrus.JSONFormatter{TimestampFormat: time.RFC3339Nano, DisableHTMLEscape: true}
-	}
-	return log
 }

@@ -12,10 +12,32 @@ import (
 	"github.com/sirupsen/logrus"
 )
 
+// ErrRestart is what [Gateway.Run] returns once it has drained for a restart.
+var ErrRestart = errors.New("the gateway is to restart")
+
+// Restart has [Gateway.Run] drain and return [ErrRestart], or says why it cannot.
+func (g *Gateway) Restart() error {
+	if g.options.restartable == nil {
+		return errors.New("this gateway is part of another program, and cannot restart itself")
+	}
+	if err := g.options.restartable(); err != nil {
+		return err
+	}
+	g.beginRestart()
+	return nil
+}
+
+func (g *Gateway) beginRestart() {
+	select {
+	case g.restart <- struct{}{}:
+	default:
+	}
+}
+
 // farewell is how long HTTP responses get to leave once the actors have stopped.
 const farewell = 2 * time.Second
 
-// Run serves until ctx ends. Then it drains: no new turn starts, and what is in
+// Run serves until ctx ends or a restart is asked for. Then it drains: no new turn starts, and what is in
 // flight gets up to `recovery.drain` to finish its step. Whatever is left goes on
 // at the next start. Run closes the store before it returns.
 func (g *Gateway) Run(ctx context.Context) (err error) {
@@ -24,14 +46,14 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 		err = errors.Join(err, g.store.Close())
 	}()
 
-	listener := g.options.listener
+	cfg, listener := g.current.Load().Config, g.options.listener
 	if listener == nil {
-		if listener, err = net.Listen("tcp", g.config.Listen); err != nil {
+		if listener, err = net.Listen("tcp", cfg.Listen); err != nil {
 			return fmt.Errorf("%w; stop what is using that address, or set `listen` to another", err)
 		}
 	}
-	g.guardian.Start()
-	g.hosts.Start()
+	g.guardian.Start(g.hosts.Start)
+	g.rememberGood(cfg)
 
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRequests()
@@ -48,13 +70,19 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 	}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
-	g.log.WithFields(logrus.Fields{"listen": listener.Addr().String(), "state_dir": g.config.StateDir, "version": Version()}).Info("holdfast is serving")
+	g.log.WithFields(logrus.Fields{"listen": listener.Addr().String(), "state_dir": cfg.StateDir, "version": Version()}).Info("holdfast is serving")
 
+	restarting := false
 	select {
 	case <-ctx.Done():
+	case <-g.restart:
+		restarting = true
 	case err = <-served:
 	}
 	g.drain(requests)
+	if restarting && ctx.Err() == nil { // A stop that came during the drain wins.
+		err = ErrRestart
+	}
 
 	endRequests()
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
@@ -66,7 +94,8 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 }
 
 func (g *Gateway) drain(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, g.config.Recovery.Drain)
+	limit := g.current.Load().Config.Recovery.Drain
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	go func() {
 		select {
@@ -76,7 +105,7 @@ func (g *Gateway) drain(ctx context.Context) {
 		}
 	}()
 
-	g.log.WithField("at_most", g.config.Recovery.Drain.String()).Info("draining")
+	g.log.WithField("at_most", limit.String()).Info("draining")
 	if g.runtime.Drain(ctx) {
 		g.log.Info("drained")
 	} else {

@@ -12,6 +12,7 @@ import (
 	logtest "github.com/sirupsen/logrus/hooks/test"
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdfast-gateway/holdfast/internal/metrics"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/memory"
 )
@@ -86,7 +87,7 @@ func onBench(t *testing.T, test func(*bench)) {
 	synctest.Test(t, func(t *testing.T) {
 		log, _ := logtest.NewNullLogger()
 		b := &bench{T: t, store: memory.New()}
-		b.runtime = NewRuntime(b.store, log)
+		b.runtime = NewRuntime(Env{Store: b.store, Log: log, Metrics: metrics.New(), Scheduler: GoScheduler{}})
 		b.group = Register(b.runtime, Kind[order, time.Duration, int, struct{}]{
 			Name:    "tally",
 			Machine: func(persistence.Address) Machine[order, time.Duration, int, struct{}] { return &tally{} },

@@ -9,62 +9,60 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// Core is one incarnation of an actor without its I/O: events go in, and steps
-// come out. The shell drives it on Proto.Actor, and a simulation can drive it
-// from a loop. Each step must be committed before the next is taken.
-type Core[M, E, F, R any] struct {
-	machine Machine[M, E, F, R]
-	address persistence.Address
-	epoch   persistence.Epoch
-	newID   func(time.Time) string
-
-	// What the store holds.
-	snapshot []byte
-	agenda   persistence.Agenda
+// core is one incarnation of an actor without its I/O: events go in, and steps
+// come out. Each step must be committed before the next is taken.
+type core[M, E, F, R any] struct {
+	machine  Machine[M, E, F, R]
+	address  persistence.Address
+	epoch    persistence.Epoch
+	newID    func(time.Time) string
+	snapshot []byte // as the store has it
 
 	inbox      inbox[M]
 	tickets    tickets
 	events     []event[M, R]
-	generation Generation
+	generation generation
 	started    bool
 	due        bool
 }
 
-// Generation tags effects. It rises at each cancellation, which makes the
+// generation tags effects. It rises at each cancellation, which makes the
 // results of all earlier effects stale.
-type Generation uint32
+type generation uint32
 
 // event is a letter, or else the result of an effect.
 type event[M, R any] struct {
 	letter     *letter[M]
 	result     R
-	generation Generation
+	generation generation
 }
 
-// Incarnation is what a [Core] starts from.
-type Incarnation struct {
+// incarnation is what a core starts from.
+type incarnation struct {
 	Address persistence.Address
 	Claim   persistence.Claim
-	Memory  *Memory
+	Legacy  *legacy
 	NewID   func(time.Time) string
-	Granted func() // called from any goroutine when a slot is granted; must lead to [Core.Wake]
+	Granted func() // called from any goroutine when a slot is granted; must lead to core.Wake
 }
 
-// NewCore restores a machine from its claim.
-func NewCore[M, E, F, R any](machine Machine[M, E, F, R], from Incarnation) (*Core[M, E, F, R], error) {
+// newCore restores a machine from its claim.
+func newCore[M, E, F, R any](kind Kind[M, E, F, R], from incarnation) (*core[M, E, F, R], error) {
+	machine := kind.Machine(from.Address)
 	if from.Claim.Snapshot != nil {
-		if err := json.Unmarshal(from.Claim.Snapshot, machine); err != nil {
+		if err := json.Unmarshal(from.Claim.Snapshot, machine); err != nil && kind.Expendable {
+			machine = kind.Machine(from.Address)
+		} else if err != nil {
 			return nil, fmt.Errorf("its snapshot is unreadable: %w", err)
 		}
 	}
-	c := &Core[M, E, F, R]{
+	c := &core[M, E, F, R]{
 		machine:  machine,
 		address:  from.Address,
 		epoch:    from.Claim.Epoch,
 		newID:    from.NewID,
 		snapshot: from.Claim.Snapshot,
-		agenda:   machine.Agenda().Stored,
-		inbox:    inbox[M]{memory: from.Memory},
+		inbox:    inbox[M]{legacy: from.Legacy},
 		tickets:  tickets{tenant: from.Address.Tenant, granted: from.Granted},
 		due:      true,
 	}
@@ -73,15 +71,15 @@ func NewCore[M, E, F, R any](machine Machine[M, E, F, R], from Incarnation) (*Co
 }
 
 // Hint tells of an item that has just been committed to the inbox.
-func (c *Core[M, E, F, R]) Hint(item persistence.Item) {
-	if item.ID > c.inbox.memory.highest {
+func (c *core[M, E, F, R]) Hint(item persistence.Item) {
+	if item.ID > c.inbox.legacy.highest {
 		c.admit(item)
 	}
 }
 
 // Merge takes the whole stored inbox, read since the last commit, and picks out
 // the items that no hint told of.
-func (c *Core[M, E, F, R]) Merge(items []persistence.Item) {
+func (c *core[M, E, F, R]) Merge(items []persistence.Item) {
 	if len(items) == 0 {
 		return
 	}
@@ -101,7 +99,7 @@ func (c *Core[M, E, F, R]) Merge(items []persistence.Item) {
 	}
 }
 
-func (c *Core[M, E, F, R]) admit(item persistence.Item) {
+func (c *core[M, E, F, R]) admit(item persistence.Item) {
 	if opened := c.inbox.open(item); opened != nil {
 		c.events = append(c.events, event[M, R]{letter: opened})
 	}
@@ -109,29 +107,29 @@ func (c *Core[M, E, F, R]) admit(item persistence.Item) {
 
 // Offer takes a message that is not stored yet. Its answer is called once: with
 // nil when the message, or what came of it, is on disk.
-func (c *Core[M, E, F, R]) Offer(message M, answer func(error)) {
+func (c *core[M, E, F, R]) Offer(message M, answer func(error)) {
 	c.events = append(c.events, event[M, R]{letter: &letter[M]{message: message, answer: answer}})
 }
 
 // Return takes the result of an effect.
-func (c *Core[M, E, F, R]) Return(generation Generation, result R) {
+func (c *core[M, E, F, R]) Return(generation generation, result R) {
 	c.events = append(c.events, event[M, R]{result: result, generation: generation})
 }
 
 // Wake asks for a step even if no event has arrived.
-func (c *Core[M, E, F, R]) Wake() { c.due = true }
+func (c *core[M, E, F, R]) Wake() { c.due = true }
 
 // Due reports whether there is a step to take.
-func (c *Core[M, E, F, R]) Due() bool { return c.due || len(c.events) > 0 }
+func (c *core[M, E, F, R]) Due() bool { return c.due || len(c.events) > 0 }
 
 // Agenda returns the machine's.
-func (c *Core[M, E, F, R]) Agenda() Agenda { return c.machine.Agenda() }
+func (c *core[M, E, F, R]) Agenda() Agenda { return c.machine.Agenda() }
 
 // Step runs the machine over the events that have arrived.
-func (c *Core[M, E, F, R]) Step(now time.Time, phase Phase) *Step[E, F] {
+func (c *core[M, E, F, R]) Step(now time.Time, phase Phase) *step[E, F] {
 	tx := &Tx[M, E, F]{Phase: phase, inbox: &c.inbox, tickets: &c.tickets}
 	tx.Writes = Writes{Now: now, newID: c.newID, commit: persistence.Commit{Actor: c.address, Epoch: c.epoch}}
-	step := &Step[E, F]{}
+	step := &step[E, F]{}
 
 	if !c.started {
 		c.started = true
@@ -155,7 +153,7 @@ func (c *Core[M, E, F, R]) Step(now time.Time, phase Phase) *Step[E, F] {
 	return step
 }
 
-func (c *Core[M, E, F, R]) handle(tx *Tx[M, E, F], step *Step[E, F], ev event[M, R]) {
+func (c *core[M, E, F, R]) handle(tx *Tx[M, E, F], step *step[E, F], ev event[M, R]) {
 	if ev.letter == nil {
 		if c.inbox.handling = 0; ev.generation == c.generation && !tx.cancelled {
 			c.machine.Return(tx, ev.result)
@@ -175,7 +173,7 @@ func (c *Core[M, E, F, R]) handle(tx *Tx[M, E, F], step *Step[E, F], ev event[M,
 }
 
 // seal turns what the machine decided into a commit, if anything changed.
-func (c *Core[M, E, F, R]) seal(tx *Tx[M, E, F], step *Step[E, F]) {
+func (c *core[M, E, F, R]) seal(tx *Tx[M, E, F], step *step[E, F]) {
 	// Offers that are still postponed join the stored inbox. They are among the
 	// newest letters, as every earlier step did the same.
 	for _, waiting := range c.inbox.waiting[max(0, len(c.inbox.waiting)-len(c.events)):] {
@@ -185,14 +183,14 @@ func (c *Core[M, E, F, R]) seal(tx *Tx[M, E, F], step *Step[E, F]) {
 		}
 	}
 
-	snapshot, agenda := Encode(c.machine), c.machine.Agenda().Stored
+	snapshot, agenda := Encode(c.machine), c.machine.Agenda()
 	if string(snapshot) == "{}" {
 		snapshot = nil
 	}
-	if tx.count() > 0 || !bytes.Equal(snapshot, c.snapshot) || agenda.Busy != c.agenda.Busy || !agenda.Wake.Equal(c.agenda.Wake) {
-		c.snapshot, c.agenda = snapshot, agenda
+	if tx.count() > 0 || !bytes.Equal(snapshot, c.snapshot) {
+		c.snapshot = snapshot
 		step.Commit = &tx.commit
-		step.Commit.Snapshot, step.Commit.Agenda = snapshot, agenda
+		step.Commit.Snapshot, step.Commit.Agenda, step.Commit.Expires = snapshot, agenda.Stored, agenda.Expires
 	}
 
 	if tx.cancelled {
@@ -202,7 +200,7 @@ func (c *Core[M, E, F, R]) seal(tx *Tx[M, E, F], step *Step[E, F]) {
 }
 
 // Abandon ends the incarnation: its slots go back, and offers that no step took get err.
-func (c *Core[M, E, F, R]) Abandon(err error) {
+func (c *core[M, E, F, R]) Abandon(err error) {
 	c.inbox.blame()
 	c.tickets.releaseAll()
 	for _, ev := range c.events {

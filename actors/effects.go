@@ -26,17 +26,19 @@ type cohort struct {
 	running sync.WaitGroup
 }
 
-func (e *effects) start(run func(context.Context)) {
+func (e *effects) start(spawn func(func()), run func(context.Context)) {
 	if e.current == nil {
 		e.current = &cohort{}
 		e.current.ctx, e.current.cancel = context.WithCancel(context.Background())
 	}
-	ctx, predecessors := e.current.ctx, e.ended
-	e.current.running.Go(func() {
+	current, predecessors := e.current, e.ended
+	current.running.Add(1)
+	spawn(func() {
+		defer current.running.Done()
 		if predecessors != nil {
 			<-predecessors
 		}
-		run(ctx)
+		run(current.ctx)
 	})
 }
 

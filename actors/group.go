@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -16,6 +17,9 @@ import (
 type Group[M, E, F, R any] struct {
 	runtime *Runtime
 	kind    Kind[M, E, F, R]
+
+	commitSeconds    prometheus.Observer
+	inMemory, queued prometheus.Gauge
 
 	mu     sync.Mutex
 	cells  map[persistence.Address]*cell[M]
@@ -35,7 +39,7 @@ type cell[M any] struct {
 
 	// Touched only by the actor.
 	epoch    persistence.Epoch
-	memory   Memory
+	legacy   legacy
 	failures int
 	failedAt time.Time
 }
@@ -55,7 +59,14 @@ type posted[M any] struct {
 
 // Register adds a kind to the runtime. All kinds are registered before any is used.
 func Register[M, E, F, R any](runtime *Runtime, kind Kind[M, E, F, R]) *Group[M, E, F, R] {
-	group := &Group[M, E, F, R]{runtime: runtime, kind: kind, cells: map[persistence.Address]*cell[M]{}}
+	group := &Group[M, E, F, R]{
+		runtime:       runtime,
+		kind:          kind,
+		commitSeconds: runtime.Metrics.CommitSeconds.WithLabelValues(kind.Name),
+		inMemory:      runtime.Metrics.Actors.WithLabelValues(kind.Name),
+		queued:        runtime.Metrics.Queued.WithLabelValues(kind.Name),
+		cells:         map[persistence.Address]*cell[M]{},
+	}
 	runtime.groups[kind.Name] = group
 	return group
 }
@@ -102,9 +113,9 @@ func (g *Group[M, E, F, R]) post(address persistence.Address, add func(*mail[M])
 		c = &cell[M]{address: address, signaled: true}
 		g.cells[address] = c
 		g.runtime.live.Add(1)
-		c.pid = g.runtime.root.Spawn(actor.PropsFromProducer(func() actor.Actor {
-			return &shell[M, E, F, R]{group: g, cell: c}
-		}))
+		g.inMemory.Inc()
+		incarnate := func() actor.Actor { return &shell[M, E, F, R]{group: g, cell: c} }
+		c.pid = g.runtime.root.Spawn(actor.PropsFromProducer(incarnate, actor.WithDispatcher(dispatcher{g.runtime.Scheduler, address})))
 	}
 	add(&c.mail)
 	g.signal(c)
@@ -197,6 +208,7 @@ func (g *Group[M, E, F, R]) remove(c *cell[M], err error) {
 	}
 	c.retired = true
 	delete(g.cells, c.address)
+	g.inMemory.Dec()
 	g.setActive(c, false)
 	for _, m := range c.mail.letters {
 		if m.answer != nil {

@@ -11,8 +11,8 @@ import (
 // it is set aside.
 const panicsPerItemMax = 3
 
-// Memory is what one incarnation of an actor leaves to the next within a process.
-type Memory struct {
+// legacy is what one incarnation of an actor leaves to the next within a process.
+type legacy struct {
 	// highest is the highest item id seen. Hints arrive in the order of their ids,
 	// so one at or below it is for an item that a read of the inbox has found.
 	highest persistence.ItemID
@@ -28,7 +28,7 @@ type letter[M any] struct {
 
 // inbox mirrors the stored inbox, so that the hot path never reads it.
 type inbox[M any] struct {
-	memory   *Memory
+	legacy   *legacy
 	waiting  []*letter[M]
 	handling persistence.ItemID // the item that a panic would be blamed on
 
@@ -39,11 +39,11 @@ type inbox[M any] struct {
 
 // open decodes an item, or sets it aside and returns nil.
 func (in *inbox[M]) open(item persistence.Item) *letter[M] {
-	in.memory.highest = max(in.memory.highest, item.ID)
+	in.legacy.highest = max(in.legacy.highest, item.ID)
 
 	opened := &letter[M]{id: item.ID}
 	err := json.Unmarshal(item.Body, &opened.message)
-	if in.memory.panics[item.ID] >= panicsPerItemMax {
+	if in.legacy.panics[item.ID] >= panicsPerItemMax {
 		err = fmt.Errorf("it caused %d panics", panicsPerItemMax)
 	}
 	if err == nil {
@@ -61,10 +61,10 @@ func (in *inbox[M]) blame() {
 	if in.handling == 0 {
 		return
 	}
-	if in.memory.panics == nil {
-		in.memory.panics = map[persistence.ItemID]int{}
+	if in.legacy.panics == nil {
+		in.legacy.panics = map[persistence.ItemID]int{}
 	}
-	in.memory.panics[in.handling]++
+	in.legacy.panics[in.handling]++
 }
 
 // fault describes the oldest item that was set aside, or is nil.

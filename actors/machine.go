@@ -17,6 +17,8 @@ type Kind[M, E, F, R any] struct {
 
 	// Resident actors never passivate, and are restarted however often they fail.
 	Resident bool
+	// Expendable actors start afresh if their snapshot is unreadable. Others wait to be mended.
+	Expendable bool
 }
 
 // Machine is the state of one actor and the rules that change it. Its JSON form
@@ -57,6 +59,9 @@ type Agenda struct {
 	// Stored outlives the process, so it must follow from the snapshot alone.
 	Stored persistence.Agenda
 
+	// Expires, if set, is when the snapshot vanishes unless it is committed again.
+	Expires time.Time
+
 	// Timer is when to advance again, if this incarnation is still there.
 	Timer time.Time
 	// Working asks a drain to wait.
@@ -65,12 +70,16 @@ type Agenda struct {
 	Spent bool
 }
 
-// next returns the earlier of the agenda's two times, or zero.
-func (a Agenda) next() time.Time {
-	if a.Timer.IsZero() || (!a.Stored.Wake.IsZero() && a.Stored.Wake.Before(a.Timer)) {
-		return a.Stored.Wake
+func (a Agenda) next() time.Time { return Earliest(a.Timer, a.Stored.Wake) }
+
+// Earliest returns the first of the times that are not zero, or zero.
+func Earliest(times ...time.Time) (first time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
 	}
-	return a.Timer
+	return first
 }
 
 // Phase is where the process stands in its life.

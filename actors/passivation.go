@@ -22,12 +22,10 @@ func (s *shell[M, E, F, R]) rest() {
 
 	if s.idle(agenda) {
 		leave := s.lastStep.Add(linger)
-		if (agenda.Spent || crowded || !time.Now().Before(leave)) && s.passivate() {
+		if (agenda.Spent || crowded || !s.now().Before(leave)) && s.passivate() {
 			return
 		}
-		if due.IsZero() || leave.Before(due) {
-			due = leave
-		}
+		due = Earliest(due, leave)
 	}
 	s.setTimer(due)
 }
@@ -36,7 +34,7 @@ func (s *shell[M, E, F, R]) rest() {
 func (s *shell[M, E, F, R]) idle(agenda Agenda) bool {
 	wake := agenda.Stored.Wake
 	return !s.group.kind.Resident && s.running == 0 &&
-		!agenda.Stored.Busy && agenda.Timer.IsZero() && (wake.IsZero() || time.Until(wake) > WakeHorizon) &&
+		!agenda.Stored.Busy && agenda.Timer.IsZero() && (wake.IsZero() || wake.Sub(s.now()) > WakeHorizon) &&
 		len(s.core.tickets.all) == 0 && len(s.core.inbox.waiting) == 0 && len(s.core.inbox.aside) == 0
 }
 
@@ -44,7 +42,7 @@ func (s *shell[M, E, F, R]) passivate() bool {
 	if !s.group.retireIfQuiet(s.cell) {
 		return false // Mail has come, and with it a look.
 	}
-	s.group.runtime.store.Release(s.cell.address, s.cell.epoch)
+	s.group.runtime.Store.Release(s.cell.address, s.cell.epoch)
 	return true
 }
 
@@ -56,7 +54,7 @@ func (s *shell[M, E, F, R]) setTimer(due time.Time) {
 	}
 	s.timerDue = due
 	// A stored time is on the wall clock, which may jump while the timer runs.
-	wait := min(time.Until(due), WakeHorizon)
+	wait := min(due.Sub(s.now()), WakeHorizon)
 	if s.timer == nil {
 		s.timer = time.AfterFunc(wait, func() { s.signal(s.timerFired) })
 	} else {
@@ -66,7 +64,7 @@ func (s *shell[M, E, F, R]) setTimer(due time.Time) {
 
 func (s *shell[M, E, F, R]) timerFired() {
 	s.timerDue = time.Time{}
-	if due := s.core.Agenda().next(); !due.IsZero() && !time.Now().Before(due) {
+	if due := s.core.Agenda().next(); !due.IsZero() && !s.now().Before(due) {
 		s.core.Wake()
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/sirupsen/logrus"
 
+	"github.com/holdfast-gateway/holdfast/internal/metrics"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -30,10 +31,18 @@ const (
 	abortGrace = time.Second
 )
 
+// Env is what a runtime and all its kinds stand on.
+type Env struct {
+	Store     persistence.Store
+	Log       logrus.FieldLogger
+	Metrics   *metrics.Metrics
+	Scheduler Scheduler
+}
+
 // Runtime runs the actors of one process.
 type Runtime struct {
-	store  persistence.Store
-	log    logrus.FieldLogger
+	Env
+
 	system *actor.ActorSystem
 	root   *actor.RootContext
 	groups map[string]group
@@ -55,15 +64,14 @@ type group interface {
 }
 
 // NewRuntime returns a runtime with no kinds. It does not own the store.
-func NewRuntime(store persistence.Store, log logrus.FieldLogger) *Runtime {
+func NewRuntime(env Env) *Runtime {
 	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
-		return slog.New(logBridge{log})
+		return slog.New(logBridge{env.Log})
 	}))
 	root := system.Root.Copy().WithGuardian(&supervisor{})
 	root.Self() // Makes the parent now: its first use is not safe for concurrent callers.
 	return &Runtime{
-		store:  store,
-		log:    log,
+		Env:    env,
 		system: system,
 		root:   root,
 		groups: map[string]group{},

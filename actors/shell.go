@@ -11,18 +11,19 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// shell is one incarnation of an actor on Proto.Actor. It drives a [Core], and
+// shell is one incarnation of an actor on Proto.Actor. It drives a core, and
 // hands everything that waits to other goroutines, which report back with a signal.
 type shell[M, E, F, R any] struct {
 	group *Group[M, E, F, R]
 	cell  *cell[M]
 	pid   *actor.PID
 
-	core    *Core[M, E, F, R] // nil until the claim is in, and after the end
+	core    *core[M, E, F, R] // nil until the claim is in, and after the end
 	worker  Worker[E, F, R]
 	effects effects
 	running int  // effects that have not reported back
 	storing bool // a claim, read or commit is under way
+	queued  int  // its share of the gauge
 	sound   bool // it has taken a step, so its earlier faults are mended
 
 	timer    *time.Timer
@@ -65,15 +66,19 @@ func (s *shell[M, E, F, R]) signal(f func()) {
 	s.group.runtime.root.Send(s.pid, signal[M, E, F, R]{to: s, run: f})
 }
 
+func (s *shell[M, E, F, R]) spawn(f func()) { s.group.runtime.Scheduler.Go(s.cell.address, f) }
+
+func (s *shell[M, E, F, R]) now() time.Time { return s.group.runtime.Scheduler.Now() }
+
 func (s *shell[M, E, F, R]) claim() {
 	s.storing = true
 	runtime, address := s.group.runtime, s.cell.address
-	go func() {
+	s.spawn(func() {
 		runtime.claims <- struct{}{}
-		claim, err := runtime.store.Claim(context.Background(), address)
+		claim, err := runtime.Store.Claim(context.Background(), address)
 		<-runtime.claims
 		s.signal(func() { s.claimed(claim, err) })
-	}()
+	})
 }
 
 func (s *shell[M, E, F, R]) claimed(claim persistence.Claim, err error) {
@@ -82,11 +87,11 @@ func (s *shell[M, E, F, R]) claimed(claim persistence.Claim, err error) {
 
 	address := s.cell.address
 	s.cell.epoch = claim.Epoch
-	s.core, err = NewCore(s.group.kind.Machine(address), Incarnation{
+	s.core, err = newCore(s.group.kind, incarnation{
 		Address: address,
 		Claim:   claim,
-		Memory:  &s.cell.memory,
-		NewID:   NewID,
+		Legacy:  &s.cell.legacy,
+		NewID:   s.group.runtime.Scheduler.NewID,
 		Granted: func() { s.signal(s.wake) },
 	})
 	check("restore", err)
@@ -125,19 +130,19 @@ func (s *shell[M, E, F, R]) proceed() {
 // reread looks for inbox items whose hint was lost.
 func (s *shell[M, E, F, R]) reread() {
 	s.storing = true
-	go func() {
-		items, err := s.group.runtime.store.Inbox(context.Background(), s.cell.address)
+	s.spawn(func() {
+		items, err := s.group.runtime.Store.Inbox(context.Background(), s.cell.address)
 		s.signal(func() {
 			s.storing = false
 			check("read its inbox", err)
 			s.core.Merge(items)
 		})
-	}()
+	})
 }
 
 func (s *shell[M, E, F, R]) step() {
 	runtime := s.group.runtime
-	s.lastStep = time.Now()
+	s.lastStep = s.now()
 	step := s.core.Step(s.lastStep, runtime.Phase())
 	if step.Commit == nil {
 		step.Done(nil)
@@ -146,7 +151,7 @@ func (s *shell[M, E, F, R]) step() {
 	}
 
 	s.storing = true
-	runtime.store.Commit(step.Commit, func(err error) {
+	runtime.Store.Commit(step.Commit, func(err error) {
 		// This part runs even if the actor has died meanwhile.
 		if err == nil {
 			for _, sent := range step.Sent() {
@@ -158,17 +163,19 @@ func (s *shell[M, E, F, R]) step() {
 			s.storing = false
 			check("commit", err)
 			s.cell.failures = 0
+			s.group.commitSeconds.Observe(s.now().Sub(s.lastStep).Seconds())
 			s.act(step)
 		})
 	})
 }
 
 // act does what a committed step owes.
-func (s *shell[M, E, F, R]) act(step *Step[E, F]) {
+func (s *shell[M, E, F, R]) act(step *step[E, F]) {
 	if fault := s.core.inbox.fault(); !s.sound || fault != nil {
 		s.group.runtime.faults.set(s.cell.address, fault)
 		s.sound = true
 	}
+	s.countQueued(len(s.core.inbox.waiting))
 	if step.Cancel {
 		s.effects.cancel()
 	}
@@ -177,12 +184,19 @@ func (s *shell[M, E, F, R]) act(step *Step[E, F]) {
 	}
 	for _, effect := range step.Effects {
 		s.running++
-		s.effects.start(func(ctx context.Context) { s.run(ctx, effect, step.Generation) })
+		s.effects.start(s.spawn, func(ctx context.Context) { s.run(ctx, effect, step.Generation) })
+	}
+}
+
+func (s *shell[M, E, F, R]) countQueued(queued int) {
+	if queued != s.queued {
+		s.group.queued.Add(float64(queued - s.queued))
+		s.queued = queued
 	}
 }
 
 // run is the goroutine of one effect.
-func (s *shell[M, E, F, R]) run(ctx context.Context, effect E, generation Generation) {
+func (s *shell[M, E, F, R]) run(ctx context.Context, effect E, generation generation) {
 	var result R
 	var returned bool
 	defer func() {
@@ -208,6 +222,7 @@ func (s *shell[M, E, F, R]) run(ctx context.Context, effect E, generation Genera
 // end stops all that the incarnation has going. It may be called twice.
 func (s *shell[M, E, F, R]) end(err error) {
 	s.effects.cancel()
+	s.countQueued(0)
 	if s.timer != nil {
 		s.timer.Stop()
 	}

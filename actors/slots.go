@@ -69,10 +69,31 @@ func (s *Slots) leave(t *ticket) *ticket {
 		s.dequeue(t)
 		return nil
 	}
-	if s.waiting == 0 {
-		s.held--
+	s.held--
+	return s.grant()
+}
+
+// Resize changes how many slots there are. Those that are held stay so.
+func (s *Slots) Resize(size int) {
+	s.mu.Lock()
+	s.size = size
+	var granted []*ticket
+	for next := s.grant(); next != nil; next = s.grant() {
+		granted = append(granted, next)
+	}
+	s.mu.Unlock()
+
+	for _, t := range granted {
+		t.holder.granted()
+	}
+}
+
+// grant gives a free slot to the next in line, if there are both.
+func (s *Slots) grant() *ticket {
+	if s.waiting == 0 || s.held >= s.size {
 		return nil
 	}
+	s.held++
 	tenant := s.rotation[0]
 	s.rotation = append(s.rotation[1:], tenant)
 	next := s.lines[tenant].Front().Value.(*ticket)

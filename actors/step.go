@@ -6,18 +6,18 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// Step is what a [Core] decided. Its driver owes, in this order:
+// step is what a core decided. Its driver owes, in this order:
 //
-//  1. Commit, unless it is nil, and then [Step.Done] with the outcome;
-//  2. if that succeeded, a hint to the receiver of each of [Step.Sent];
+//  1. Commit, unless it is nil, and then Done with the outcome;
+//  2. if that succeeded, a hint to the receiver of each of Sent;
 //  3. Cancel, Facts and Effects.
-type Step[E, F any] struct {
+type step[E, F any] struct {
 	Commit *persistence.Commit
 
 	Cancel     bool
 	Facts      []F
 	Effects    []E
-	Generation Generation // for the results of Effects
+	Generation generation // for the results of Effects
 
 	answers []answer
 	kept    []kept
@@ -36,7 +36,7 @@ type kept struct {
 
 // Sent returns the items that the commit put in inboxes, less those that the
 // core already holds.
-func (s *Step[E, F]) Sent() []persistence.Envelope {
+func (s *step[E, F]) Sent() []persistence.Envelope {
 	if s.Commit == nil {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (s *Step[E, F]) Sent() []persistence.Envelope {
 }
 
 // Done answers the offers that the step took.
-func (s *Step[E, F]) Done(commitErr error) {
+func (s *step[E, F]) Done(commitErr error) {
 	for _, k := range s.kept {
 		*k.id = s.Commit.Send[k.envelope].ID
 	}

@@ -61,18 +61,19 @@ func (s *shell[M, E, F, R]) escalate() {
 	cell.failedAt = time.Now()
 	failures := cell.failures
 
-	log := group.runtime.log.WithFields(logrus.Fields{"actor": cell.address.String(), "failures": failures})
+	log := group.runtime.Log.WithFields(logrus.Fields{"actor": cell.address.String(), "failures": failures})
 	if failed.stack != nil {
 		log = log.WithField("stack", string(failed.stack))
 	}
 	log.WithError(failed.err).Error("an actor failed; it restarts from its last commit")
+	group.runtime.Metrics.ActorFailures.WithLabelValues(cell.address.Kind).Inc()
 	group.runtime.faults.set(cell.address, failed.err)
 
 	failed.recover = func(restart func()) {
 		s.effects.afterEnd(func() {
 			if failures > retriesMax && !group.kind.Resident {
 				group.retire(cell, fmt.Errorf("%w: %w", ErrRestarting, failed.err))
-				group.runtime.store.Release(cell.address, cell.epoch)
+				group.runtime.Store.Release(cell.address, cell.epoch)
 				return
 			}
 			time.AfterFunc(Backoff(failures), func() { group.unlessRetired(cell, restart) })

@@ -1,12 +1,6 @@
 package actors
 
 import (
-	"bytes"
-	"crypto/rand"
-	"encoding/base32"
-	"encoding/binary"
-	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
@@ -59,26 +53,4 @@ func (w *Writes) Full() bool { return w.count() >= stepWritesMax || w.bytes >= s
 
 func (w *Writes) count() int {
 	return len(w.commit.Put) + len(w.commit.Delete) + len(w.commit.Send) + len(w.commit.Consume)
-}
-
-// Encode returns the stored form of a snapshot, message or record.
-func Encode[T any](value T) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false) // A provider's opaque fields must come back byte for byte.
-	if err := encoder.Encode(value); err != nil {
-		panic(fmt.Sprintf("actors: cannot encode %T: %v", value, err))
-	}
-	return out.Bytes()[:out.Len()-1]
-}
-
-var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
-
-// NewID returns a random id of 24 letters and digits. Ids sort by the millisecond
-// in which they were made.
-func NewID(now time.Time) string {
-	var id [15]byte
-	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMilli())<<16)
-	rand.Read(id[6:])
-	return idEncoding.EncodeToString(id[:])
 }

@@ -33,6 +33,7 @@ type Entry struct {
 	Parts   []Part    `json:"parts,omitempty"`
 
 	Sender  string  `json:"sender,omitempty"`  // User: who wrote it, as they call themselves
+	Input   string  `json:"input,omitempty"`   // User: its own id, if it joined another's turn
 	Earlier []Entry `json:"earlier,omitempty"` // Imported
 
 	Calls  []Call  `json:"calls,omitempty"`  // Assistant
@@ -40,6 +41,8 @@ type Entry struct {
 
 	CallID  string      `json:"call_id,omitempty"` // ToolResult
 	Outcome CallOutcome `json:"outcome,omitempty"` // ToolResult
+
+	Approval string `json:"approval,omitempty"` // Notice: the id of the approval that it asks for
 
 	End *End `json:"end,omitempty"` // set on the entry that ends Turn
 }
@@ -113,8 +116,10 @@ type Opaque struct {
 type End struct {
 	Status TurnStatus `json:"status"`
 	Usage  Usage      `json:"usage,omitzero"`
-	// Withdrawn keeps the turn's entries out of later requests, because the
-	// provider refused them and would refuse them again.
+	// Joined lists the inputs that joined the turn, and so end with it.
+	Joined []string `json:"joined,omitempty"`
+	// Withdrawn keeps the turn's entries out of later requests, because it
+	// never ran, a hook handled it, or the provider refused it and would again.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 	// Truncated says that the answer stops at the model's output limit.
 	Truncated bool `json:"truncated,omitempty"`
@@ -130,7 +135,8 @@ const (
 	TurnFailed     TurnStatus = "failed"     // the model failed, or a limit was reached
 	TurnCancelled  TurnStatus = "cancelled"  // a person stopped it
 	TurnTombstoned TurnStatus = "tombstoned" // its recovery attempts are spent
-	TurnRefused    TurnStatus = "refused"    // its session could not take it
+	TurnExpired    TurnStatus = "expired"    // it was interrupted too long ago to go on unasked
+	TurnRefused    TurnStatus = "refused"    // its session could not take it, or its sender has lost access
 )
 
 // Usage counts tokens.

@@ -60,9 +60,10 @@ func (h *History) note(turn, text string) {
 // notice keeps a turn that ended without an answer from looking like open work.
 func (h *History) notice(entry Entry) {
 	switch {
-	case entry.End == nil || entry.End.Status == TurnAnswered:
+	case entry.End == nil:
 	case entry.End.Withdrawn:
 		h.withdraw(entry.Turn)
+	case entry.End.Status == TurnAnswered:
 	default:
 		h.note(entry.Turn, "That request ended without an answer. Do not take it up again unless asked. The user was told: "+entry.Text())
 	}
@@ -82,7 +83,7 @@ func (h *History) withdraw(turn string) {
 	})
 	if len(called) > 0 {
 		slices.Sort(called)
-		h.note(turn, fmt.Sprintf("A request that the provider refused is left out here. It had made %d tool calls (%s), whose effects remain.",
+		h.note(turn, fmt.Sprintf("A request is left out here. It had made %d tool calls (%s), whose effects remain.",
 			len(called), Clip(strings.Join(slices.Compact(called), ", "), 300)))
 	}
 }

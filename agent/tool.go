@@ -35,6 +35,9 @@ const (
 	Unsafe Replay = iota
 	// Safe calls change nothing, and run again.
 	Safe
+	// Transactional calls cannot be interrupted: the session makes their effect and
+	// their result one commit. They have no Run.
+	Transactional
 )
 
 // Scope is on whose behalf a tool runs. It is rebuilt from the stored turn for

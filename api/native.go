@@ -44,6 +44,10 @@ func (s *server) nativeAPI() http.Handler {
 	r.sessionRoutes()
 	r.turnRoutes()
 	r.pairingRoutes()
+	r.channelRoutes()
+	r.approvalRoutes()
+	r.deliveryRoutes()
+	r.recoveryRoutes()
 
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		missing := problem{status: http.StatusNotFound, code: "not_found", message: "no such route or method; " + Prefix + "/openapi.json lists them"}
@@ -66,6 +70,15 @@ func route[I, O any](r routes, method, pattern, id, summary string, handle func(
 		}
 		return output, nil
 	})
+}
+
+// paged cuts to a page a list that was read with room for one more, and returns
+// the key to go on after if there is more.
+func paged[T, K any](items []T, limit int, key func(T) K) (page []T, next K) {
+	if len(items) <= limit {
+		return items, next
+	}
+	return items[:limit], key(items[limit-1])
 }
 
 // schemaName tells apart the types that have one name in several packages.

@@ -9,9 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
 )
@@ -65,7 +63,7 @@ type modelList struct {
 	Data   []model `json:"data"`
 }
 
-func (s *server) agentIDs() []string { return slices.Sorted(maps.Keys(s.Config.Agents)) }
+func (s *server) agentIDs() []string { return slices.Sorted(maps.Keys(s.config().Agents)) }
 
 func (s *server) modelOf(id string) model {
 	return model{ID: id, Object: "model", Created: max(0, s.Guardian.Status().Started.Unix()), OwnedBy: "holdfast"}
@@ -81,7 +79,7 @@ func (s *server) listModels(w http.ResponseWriter) {
 
 func (s *server) agentNamed(name string) (string, error) {
 	id := strings.ToLower(name)
-	if _, ok := s.Config.Agents[id]; !ok {
+	if _, ok := s.config().Agents[id]; !ok {
 		return "", &problem{
 			status: http.StatusNotFound, code: "model_not_found", param: "model",
 			message: fmt.Sprintf("`model` names an agent here, and there is none called %q; use one of: %s", agent.Clip(name, 100), strings.Join(s.agentIDs(), ", ")),
@@ -143,8 +141,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 
 // submissionOf picks the session for a request, and what of the request is new to it.
 func (s *server) submissionOf(ctx context.Context, who caller, key string, request *completionRequest) (session.Submission, error) {
-	now := time.Now()
-	input := session.Input{Turn: actors.NewID(now), Time: now, Options: request.options()}
+	input := s.newInput(who.origin(""))
+	input.Origin.Unattended, input.Options = true, request.options()
 	submission := session.Submission{Tenant: who.tenant, Drafts: request.Stream}
 
 	agentID, err := s.agentNamed(request.Model)
@@ -161,7 +159,7 @@ func (s *server) submissionOf(ctx context.Context, who caller, key string, reque
 	input.Instructions = talk.instructions
 
 	if key != "" {
-		input.Origin = who.origin(apiSenderName)
+		input.Origin.Name = apiSenderName
 		submission.Session, err = session.APIName(agentID, key)
 		submission.Input = withCommand(input)
 		return submission, err
@@ -173,7 +171,6 @@ func (s *server) submissionOf(ctx context.Context, who caller, key string, reque
 		}
 		input.Earlier = append(input.Earlier, agent.Entry{Speaker: agent.Speaker(message.Role), Parts: parts})
 	}
-	input.Origin = who.origin("")
 	submission.Session, submission.Input = session.OnceName(agentID, input.Turn), input
 	return submission, nil
 }
@@ -198,7 +195,7 @@ func (s *server) partsOf(ctx context.Context, who caller, content content) ([]ag
 		parts[i] = part.Part
 		if part.image != nil {
 			var err error
-			if parts[i].Image.Blob, err = s.Store.PutBlob(ctx, who.tenant, part.image); err != nil {
+			if parts[i].Image.Blob, err = s.Runtime.Store.PutBlob(ctx, who.tenant, part.image); err != nil {
 				return nil, err
 			}
 		}

@@ -35,8 +35,8 @@ type choice struct {
 }
 
 type answer struct {
-	Role    string `json:"role,omitempty"`
-	Content string `json:"content,omitempty"`
+	Role    string  `json:"role,omitempty"`
+	Content *string `json:"content,omitempty"`
 }
 
 type usage struct {
@@ -58,7 +58,7 @@ func finishReason(result session.Result) *string {
 
 func (c completion) whole(result session.Result) completion {
 	c.Object, c.Usage = "chat.completion", usageOf(result.Usage)
-	c.Choices = []choice{{Message: &answer{Role: "assistant", Content: result.Text}, FinishReason: finishReason(result)}}
+	c.Choices = []choice{{Message: &answer{Role: "assistant", Content: &result.Text}, FinishReason: finishReason(result)}}
 	return c
 }
 
@@ -119,7 +119,7 @@ func (s *server) streamCompletion(ctx context.Context, w http.ResponseWriter, pe
 	role := "assistant"
 	sendText := func() {
 		if story.unsent.Len() > 0 {
-			stream.data(actors.Encode(head.chunk(choice{Delta: &answer{Role: role, Content: story.unsent.String()}})))
+			stream.data(actors.Encode(head.chunk(choice{Delta: &answer{Role: role, Content: new(story.unsent.String())}})))
 			story.unsent.Reset()
 			role = ""
 		}
@@ -145,7 +145,7 @@ func (s *server) streamCompletion(ctx context.Context, w http.ResponseWriter, pe
 	default:
 		story.finish(pending.Result.Text)
 		sendText()
-		stream.data(actors.Encode(head.chunk(choice{Delta: &answer{}, FinishReason: finishReason(pending.Result)})))
+		stream.data(actors.Encode(head.chunk(choice{Delta: &answer{Role: role}, FinishReason: finishReason(pending.Result)})))
 		if withUsage {
 			last := head.chunk()
 			last.Usage = usageOf(pending.Result.Usage)

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/persistence"
@@ -64,14 +65,20 @@ func (s *server) classify(err error) *problem {
 		return as(http.StatusConflict, "session_tombstoned")
 	case errors.Is(err, channels.ErrTooManyPaired):
 		return as(http.StatusConflict, "too_many_paired")
+	case errors.Is(err, session.ErrApprovalClosed):
+		return as(http.StatusConflict, "approval_closed")
+	case errors.Is(err, delivery.ErrNotHeld):
+		return as(http.StatusConflict, "not_held")
 	case errors.Is(err, session.ErrKeyReused):
 		return as(http.StatusUnprocessableEntity, "idempotency_key_reused")
 	case errors.Is(err, session.ErrBadName):
 		return as(http.StatusBadRequest, "invalid_session")
-	case errors.Is(err, session.ErrNoSession), errors.Is(err, session.ErrNoTurn), errors.Is(err, session.ErrNoAgent), errors.Is(err, channels.ErrNoPairing):
+	case errors.Is(err, session.ErrNoSession), errors.Is(err, session.ErrNoTurn), errors.Is(err, session.ErrNoAgent),
+		errors.Is(err, session.ErrNoApproval), errors.Is(err, delivery.ErrNoDelivery),
+		errors.Is(err, channels.ErrNoPairing), errors.Is(err, channels.ErrNoChannel):
 		return as(http.StatusNotFound, "not_found")
 	}
-	s.Log.WithField("subsystem", "api").WithError(err).Error("a request failed")
+	s.Runtime.Log.WithField("subsystem", "api").WithError(err).Error("a request failed")
 	return as(http.StatusInternalServerError, "internal_error")
 }
 

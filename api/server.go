@@ -13,10 +13,10 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-
-	"github.com/sirupsen/logrus"
+	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/channels"
@@ -29,32 +29,45 @@ const BodyBytesMax = 20_000_000
 
 // Backend is what the API serves.
 type Backend struct {
-	Version  string
-	Config   config.Config
-	Token    string
-	Store    persistence.Store
-	Runtime  *actors.Runtime
-	Guardian *guardian.Guardian
-	Sessions *session.Service
-	Accounts *channels.Accounts
-	Hosts    *channels.Hosts
-	Log      logrus.FieldLogger
+	Version string
+	// Current returns what is in effect now.
+	Current    func() *Current
+	Runtime    *actors.Runtime
+	Guardian   *guardian.Guardian
+	Sessions   *session.Service
+	Deliveries *delivery.Service
+	Accounts   *channels.Accounts
+	Hosts      *channels.Hosts
+	// Restart begins a drain and a restart, or says why there can be none.
+	Restart func() error
+}
+
+// Current is the part of a backend that a reload replaces.
+type Current struct {
+	Config config.Config
+	Token  string
+	Since  time.Time
+	// Rejected is why the config file, as it is now, is not in effect.
+	Rejected error
+	// Problems did not stop the boot, and need a look.
+	Problems []string
 }
 
 type server struct {
 	Backend
-	tokenDigest [sha256.Size]byte
-	// native is built at its first use, which keeps its schemas out of the boot.
-	native func() http.Handler
+	// These are built at their first use, which keeps them out of the boot.
+	native, metrics func() http.Handler
 }
 
 // New returns the handler for all of the API. A request that waits ends with a
 // retryable error when its context does.
 func New(backend Backend) http.Handler {
-	s := &server{Backend: backend, tokenDigest: sha256.Sum256([]byte(backend.Token))}
-	s.native = sync.OnceValue(s.nativeAPI)
+	s := &server{Backend: backend}
+	s.native, s.metrics = sync.OnceValue(s.nativeAPI), sync.OnceValue(s.metricsHandler)
 	return s
 }
+
+func (s *server) config() *config.Config { return &s.Current().Config }
 
 // caller is who a request is from.
 type caller struct {
@@ -66,6 +79,12 @@ type caller struct {
 type callerKey struct{}
 
 func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
+
+// newInput returns an input with a fresh id, written now.
+func (s *server) newInput(origin session.Origin) session.Input {
+	now := s.Runtime.Scheduler.Now()
+	return session.Input{Turn: s.Runtime.Scheduler.NewID(now), Time: now, Origin: origin}
+}
 
 func (c caller) origin(name string) session.Origin {
 	return session.Origin{Sender: session.ChannelAPI + ":" + c.credential, Name: name, Role: config.RoleOwner}
@@ -88,6 +107,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refusal.writeOpenAI(w)
 	case refusal != nil:
 		refusal.writeNative(w)
+	case r.URL.Path == "/metrics":
+		s.metrics().ServeHTTP(w, r)
 	case compatible:
 		s.serveOpenAI(w, r, who)
 	default:
@@ -98,8 +119,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // admit checks what every route needs. No header but the token counts.
 func (s *server) admit(r *http.Request) (caller, *problem) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	digest := sha256.Sum256([]byte(strings.TrimSpace(token)))
-	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(digest[:], s.tokenDigest[:]) != 1 {
+	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(s.Current().Token))
+	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
 		return caller{}, &problem{
 			status: http.StatusUnauthorized, code: "invalid_api_key",
 			message: "the bearer token is missing or wrong; send `Authorization: Bearer TOKEN`, with auth.token or the contents of the file `token` in the state directory",

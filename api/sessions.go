@@ -37,7 +37,7 @@ type SessionPath struct {
 }
 
 func (r routes) nameOf(p SessionPath) (session.Name, error) {
-	return session.ParseName(p.Session, r.Config.DefaultAgent())
+	return session.ParseName(p.Session, r.config().DefaultAgent())
 }
 
 func (r routes) sessionRoutes() {
@@ -54,10 +54,8 @@ type listSessionsInput struct {
 
 func (r routes) listSessions(ctx context.Context, who caller, in *listSessionsInput) (*body[SessionPage], error) {
 	sessions, err := r.Sessions.List(ctx, who.tenant, session.Name(in.After), in.Limit+1)
-	page := SessionPage{Sessions: sessions}
-	if len(sessions) > in.Limit {
-		page = SessionPage{Sessions: sessions[:in.Limit], Next: sessions[in.Limit-1].Name}
-	}
+	var page SessionPage
+	page.Sessions, page.Next = paged(sessions, in.Limit, func(s session.Summary) session.Name { return s.Name })
 	return &body[SessionPage]{page}, err
 }
 

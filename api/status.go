@@ -5,13 +5,17 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/persistence"
 )
+
+const unavailable = "unavailable"
 
 // Readiness is the answer to a probe. It needs no token, so it gives no detail.
 type Readiness struct {
@@ -27,6 +31,9 @@ type Status struct {
 	PID      int             `json:"pid"`
 	StateDir string          `json:"state_dir"`
 	Boot     guardian.Status `json:"boot"`
+	Config   ConfigStatus    `json:"config"`
+	// Startup is what went wrong at boot without stopping it.
+	Startup []string `json:"startup,omitempty"`
 
 	DefaultAgent string            `json:"default_agent"`
 	Agents       []AgentStatus     `json:"agents"`
@@ -35,9 +42,18 @@ type Status struct {
 	TurnsRunning     int `json:"turns_running"`
 	TurnsWaiting     int `json:"turns_waiting" doc:"Sessions that wait for a turn slot."`
 	SessionsInMemory int `json:"sessions_in_memory"`
+	ApprovalsWaiting int `json:"approvals_waiting"`
 
 	Storage string         `json:"storage,omitempty" doc:"Why the store takes no new work."`
 	Faults  []actors.Fault `json:"faults"`
+}
+
+// ConfigStatus says which config is in effect.
+type ConfigStatus struct {
+	File     string    `json:"file,omitempty"`
+	Digest   string    `json:"digest,omitempty" doc:"The start of the SHA-256 of the version in effect."`
+	Since    time.Time `json:"since"`
+	Rejected string    `json:"rejected,omitempty" doc:"Why the file, as it is now, is not in effect."`
 }
 
 // AgentStatus describes an agent.
@@ -53,16 +69,26 @@ func (s *server) readiness() Readiness {
 	if s.Runtime.Phase() != actors.Running {
 		failing = append(failing, "the gateway is stopping")
 	}
-	if s.Store.Ready() != nil {
+	if s.Runtime.Store.Ready() != nil {
 		failing = append(failing, "the store takes no new work")
 	}
-	if s.Guardian.Status().Problem != "" {
+	boot, current := s.Guardian.Status(), s.Current()
+	if !boot.BreakerUntil.IsZero() {
+		degraded = append(degraded, guardian.BreakerAdvice)
+	}
+	if current.Rejected != nil {
+		degraded = append(degraded, "the config file is invalid, and its last good version is in effect")
+	}
+	if len(current.Problems) > 0 {
+		degraded = append(degraded, fmt.Sprintf("%d problem(s) came up at boot", len(current.Problems)))
+	}
+	if boot.Problem != "" {
 		degraded = append(degraded, "unfinished work could not be listed")
 	}
 	if faults := len(s.Runtime.Faults()); faults > 0 {
 		degraded = append(degraded, fmt.Sprintf("%d actor(s) have a fault", faults))
 	}
-	for _, channel := range s.Accounts.Statuses() {
+	for _, channel := range s.Accounts.Statuses(persistence.DefaultTenant) {
 		if channel.State != channels.Up {
 			degraded = append(degraded, fmt.Sprintf("channel %s is %s", channel.ID, channel.State))
 		}
@@ -70,7 +96,7 @@ func (s *server) readiness() Readiness {
 
 	switch {
 	case len(failing) > 0:
-		return Readiness{Status: "unavailable", Problems: append(failing, degraded...)}
+		return Readiness{Status: unavailable, Problems: append(failing, degraded...)}
 	case len(degraded) > 0:
 		return Readiness{Status: "degraded", Problems: degraded}
 	}
@@ -79,7 +105,7 @@ func (s *server) readiness() Readiness {
 
 func (s *server) serveReadiness(w http.ResponseWriter) {
 	readiness, code := s.readiness(), http.StatusOK
-	if readiness.Status == "unavailable" {
+	if readiness.Status == unavailable {
 		code = http.StatusServiceUnavailable
 	}
 	writeJSON(w, code, readiness)
@@ -87,27 +113,50 @@ func (s *server) serveReadiness(w http.ResponseWriter) {
 
 func (r routes) statusRoutes() {
 	route(r, http.MethodGet, "/status", "get-status", "Describe the gateway", r.getStatus)
+	route(r, http.MethodPost, "/restart", "restart", "Drain, and start again", r.restart)
 }
 
-func (r routes) getStatus(context.Context, caller, *struct{}) (*body[Status], error) {
+// Restart is a restart that has begun.
+type Restart struct {
+	Boot  int `json:"boot" doc:"The boot that is ending."`
+	Drain int `json:"drain_seconds" doc:"The longest that it may take to end."`
+}
+
+func (r routes) restart(context.Context, caller, *struct{}) (*body[Restart], error) {
+	if err := r.Restart(); err != nil {
+		return nil, &problem{status: http.StatusConflict, code: "cannot_restart", message: err.Error()}
+	}
+	return &body[Restart]{Restart{Boot: r.Guardian.Boot(), Drain: int(r.config().Recovery.Drain.Seconds())}}, nil
+}
+
+func (r routes) getStatus(ctx context.Context, who caller, _ *struct{}) (*body[Status], error) {
+	current := r.Current()
 	status := Status{
 		Readiness:        r.readiness(),
 		Version:          r.Version,
 		PID:              os.Getpid(),
-		StateDir:         r.Config.StateDir,
+		StateDir:         r.config().StateDir,
 		Boot:             r.Guardian.Status(),
-		DefaultAgent:     r.Config.DefaultAgent(),
-		Channels:         r.Accounts.Statuses(),
+		Config:           ConfigStatus{File: current.Config.File, Digest: current.Config.Digest, Since: current.Since},
+		Startup:          current.Problems,
+		DefaultAgent:     r.config().DefaultAgent(),
+		Channels:         r.Accounts.Statuses(who.tenant),
 		SessionsInMemory: r.Runtime.InMemory(session.KindName),
 		Faults:           r.Runtime.Faults(),
 	}
 	status.TurnsRunning, status.TurnsWaiting = r.Sessions.Load()
 	for _, id := range r.agentIDs() {
-		settings := r.Config.Agents[id]
+		settings := r.config().Agents[id]
 		status.Agents = append(status.Agents, AgentStatus{ID: id, Model: settings.Model, Access: settings.Access, Workspace: settings.Workspace})
 	}
-	if err := r.Store.Ready(); err != nil {
+	if err := r.Runtime.Store.Ready(); err != nil {
 		status.Storage = err.Error()
 	}
+	if current.Rejected != nil {
+		status.Config.Rejected = current.Rejected.Error()
+	}
+	// A store that cannot be read is what the rest of the status is for.
+	approvals, _ := r.Sessions.Approvals(ctx, who.tenant)
+	status.ApprovalsWaiting = len(approvals)
 	return &body[Status]{status}, nil
 }

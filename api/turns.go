@@ -58,8 +58,8 @@ func (r routes) sendMessage(ctx context.Context, who caller, in *sendInput) (*tu
 		return nil, err
 	}
 
-	now := time.Now()
-	input := session.Input{Turn: actors.NewID(now), Time: now, Origin: who.origin(apiSenderName), Parts: agent.Text(in.Body.Text)}
+	input := r.newInput(who.origin(apiSenderName))
+	input.Parts = agent.Text(in.Body.Text)
 	submission := session.Submission{Tenant: who.tenant, Session: name, Input: withCommand(input)}
 	if in.IdempotencyKey != "" {
 		if submission.Retry, err = keyedRetry(who, in.IdempotencyKey, string(name), []byte(in.Body.Text)); err != nil {
@@ -82,7 +82,7 @@ func (r routes) sendMessage(ctx context.Context, who caller, in *sendInput) (*tu
 // checkWritable lets a caller create API sessions of the agents that exist, and
 // write to any other session only if it is there, so that a typing slip makes none.
 func (r routes) checkWritable(ctx context.Context, who caller, name session.Name) error {
-	if _, known := r.Config.Agents[name.Agent()]; known && name.Channel() == session.ChannelAPI {
+	if _, known := r.config().Agents[name.Agent()]; known && name.Channel() == session.ChannelAPI {
 		return nil
 	}
 	_, err := r.Sessions.Get(ctx, who.tenant, name)

@@ -1,7 +1,7 @@
 package channels
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,51 +13,84 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// Accounts holds the adapter of every configured channel. It is the
-// [delivery.Sender] that replies go out through.
+// Accounts holds the adapter of every configured channel. It is the Sender that
+// replies go out through, and the Authority that knows who may write in.
 type Accounts struct {
-	byID map[string]*account
+	factories map[string]Factory
+	log       logrus.FieldLogger
+
+	mu sync.Mutex
+	// all also holds channels that are not in the config but have replies waiting.
+	// They are never ready, so those wait for the channel to come back.
+	all map[accountID]*account
 }
 
-// account is one channel, as this process has it.
-type account struct {
-	id       string
-	settings config.Channel
-	adapter  Adapter
-	log      logrus.FieldLogger
-	pacer    pacer
-
-	mu     sync.Mutex
-	health Health
-	ready  chan struct{} // closed while replies can go out
+type accountID struct {
+	tenant persistence.Tenant
+	id     string
 }
 
-// NewAccounts makes an adapter for each channel, with the factory for its type.
-func NewAccounts(channels map[string]config.Channel, factories map[string]Factory, log logrus.FieldLogger) (*Accounts, error) {
-	accounts := &Accounts{byID: map[string]*account{}}
-	for id, settings := range channels {
-		log := log.WithFields(logrus.Fields{"subsystem": "channel", "channel": id})
-		adapter, err := factories[settings.Type](settings, log)
-		if err != nil {
-			return nil, fmt.Errorf("channels.%s: %w", id, err)
-		}
-		accounts.byID[id] = &account{
-			id: id, settings: settings, adapter: adapter, log: log,
-			health: Health{State: Connecting}, ready: make(chan struct{}),
+// NewAccounts returns accounts with no channel configured.
+func NewAccounts(factories map[string]Factory, log logrus.FieldLogger) *Accounts {
+	return &Accounts{factories: factories, log: log, all: map[accountID]*account{}}
+}
+
+// get returns the account of a channel, which may not be configured.
+func (as *Accounts) get(tenant persistence.Tenant, id string) *account {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	key := accountID{tenant, id}
+	if as.all[key] == nil {
+		as.all[key] = &account{
+			accountID: key,
+			log:       as.log.WithFields(logrus.Fields{"subsystem": "channel", "channel": id}),
+			accepting: make(chan struct{}, 1),
+			health:    Health{State: Connecting},
+			ready:     make(chan struct{}),
 		}
 	}
-	return accounts, nil
+	return as.all[key]
 }
 
-// find returns a tenant's account, or nil. The config file defines only the default tenant's.
-func (as *Accounts) find(tenant persistence.Tenant, id string) *account {
-	if tenant != persistence.DefaultTenant {
-		return nil
+// configured returns a tenant's channels, in the order of their ids.
+func (as *Accounts) configured(tenant persistence.Tenant) []*account {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	var accounts []*account
+	for key, a := range as.all {
+		if key.tenant == tenant && a.wiring.Load() != nil {
+			accounts = append(accounts, a)
+		}
 	}
-	return as.byID[id]
+	slices.SortFunc(accounts, func(a, b *account) int { return cmp.Compare(a.id, b.id) })
+	return accounts
 }
 
-func (as *Accounts) ids() []string { return slices.Sorted(maps.Keys(as.byID)) }
+// Plan is a set of channels that is ready to be put into effect, with [Hosts.Apply].
+type Plan struct {
+	wirings map[string]*wiring
+}
+
+// Plan makes the adapters for the config file's channels, and changes nothing. A
+// channel whose connection stays the same keeps its adapter.
+func (as *Accounts) Plan(channels map[string]config.Channel) (Plan, error) {
+	plan := Plan{wirings: map[string]*wiring{}}
+	for _, id := range slices.Sorted(maps.Keys(channels)) {
+		a, settings := as.get(persistence.DefaultTenant, id), channels[id]
+		next := &wiring{settings: settings}
+		if now := a.wiring.Load(); now != nil && now.settings.Type == settings.Type && now.settings.Token == settings.Token && now.settings.APIURL == settings.APIURL {
+			next.link = now.link
+		} else {
+			adapter, err := as.factories[settings.Type](settings, a.log)
+			if err != nil {
+				return Plan{}, fmt.Errorf("channels.%s: %w", id, err)
+			}
+			next.link = &link{adapter}
+		}
+		plan.wirings[id] = next
+	}
+	return plan, nil
+}
 
 // Status is how one channel stands.
 type Status struct {
@@ -66,54 +99,29 @@ type Status struct {
 	Health
 }
 
-// Statuses describes every channel, in the order of their ids.
-func (as *Accounts) Statuses() []Status {
+// Statuses describes a tenant's channels, in the order of their ids.
+func (as *Accounts) Statuses(tenant persistence.Tenant) []Status {
 	statuses := []Status{}
-	for _, id := range as.ids() {
-		a := as.byID[id]
-		a.mu.Lock()
-		statuses = append(statuses, Status{ID: id, Type: a.settings.Type, Health: a.health})
-		a.mu.Unlock()
+	for _, a := range as.configured(tenant) {
+		if wired := a.wiring.Load(); wired != nil {
+			statuses = append(statuses, Status{ID: a.id, Type: wired.settings.Type, Health: a.currentHealth()})
+		}
 	}
 	return statuses
 }
 
-func (s State) sends() bool { return s == Up || s == Degraded }
-
-func (a *account) report(health Health) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	was := a.health
-	a.health = health
-
+// Role returns how far a sender is trusted now, or "" for a stranger.
+func (as *Accounts) Role(tenant persistence.Tenant, channel, sender string) (config.Role, error) {
+	a := as.get(tenant, channel)
+	wired, paired := a.wiring.Load(), a.paired.Load()
 	switch {
-	case health.State.sends() && !was.State.sends():
-		close(a.ready)
-	case !health.State.sends() && was.State.sends():
-		a.ready = make(chan struct{})
+	case wired == nil:
+		return "", fmt.Errorf("its channel %q is no longer in the config", channel)
+	case paired != nil:
+		return roleOf(wired.settings, *paired, sender), nil
 	}
-	switch {
-	case health.State == was.State:
-	case health.State == Up:
-		a.log.Info("the channel is up")
-	case health.State != Connecting:
-		a.log.WithField("detail", health.Detail).Warn("the channel is " + string(health.State))
+	if role := roleOf(wired.settings, nil, sender); role != "" {
+		return role, nil
 	}
-}
-
-// await waits until replies can go out, and reports false if ctx ends first. An
-// account that is not configured is never ready, so its replies wait for it to return.
-func (a *account) await(ctx context.Context) bool {
-	var ready chan struct{}
-	if a != nil {
-		a.mu.Lock()
-		ready = a.ready
-		a.mu.Unlock()
-	}
-	select {
-	case <-ready:
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return "", fmt.Errorf("the pairings of its channel %q could not be read", channel)
 }

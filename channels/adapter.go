@@ -15,7 +15,8 @@ import (
 	"github.com/holdfast-gateway/holdfast/config"
 )
 
-// Factory makes the adapter for one account. It does no I/O.
+// Factory makes the adapter for one account. It does no I/O. A reload calls it again
+// if the account's type, token or address has changed.
 type Factory func(account config.Channel, log logrus.FieldLogger) (Adapter, error)
 
 // Adapter is one account on a chat platform. Its methods are called concurrently.
@@ -60,7 +61,6 @@ type Inbox interface {
 
 	// Accept returns nil once the batch is on disk: its messages, their dedupe
 	// keys and its cursor together. After an error, offer the messages again.
-	// Calls must not overlap.
 	Accept(ctx context.Context, batch Batch) error
 
 	// Report says how the connection stands. Call it after every exchange with
@@ -123,4 +123,6 @@ const (
 	Up         State = "up"
 	Degraded   State = "degraded" // it can send but not receive
 	Down       State = "down"
+	Stopped    State = "stopped" // by the operator; only the host reports it
+	Held       State = "held"    // by the crash-loop breaker; only the host reports it
 )

@@ -20,7 +20,7 @@ const (
 // admit decides what becomes of a new message, and reports whether anything did.
 func (h *host) admit(tx *tx, message Inbound) bool {
 	route := h.route(message.Chat, message.Thread)
-	role := h.role(message.SenderID)
+	role := roleOf(h.settings, h.Paired, message.SenderID)
 
 	switch {
 	case role == "" && !message.Group:
@@ -31,7 +31,7 @@ func (h *host) admit(tx *tx, message Inbound) bool {
 	case strings.TrimSpace(message.Text) == "" && message.Unreadable == "":
 		return false
 	case strings.TrimSpace(message.Text) == "":
-		h.deliveries.Queue(&tx.Writes, route, delivery.Remark, fmt.Sprintf("I can only read text here, so I could not read that %s.", message.Unreadable))
+		h.hosts.deliveries.Queue(&tx.Writes, route, delivery.Remark, fmt.Sprintf("I can only read text here, so I could not read that %s.", message.Unreadable))
 		return true
 	}
 
@@ -71,19 +71,19 @@ func withContext(message Inbound) string {
 	return text
 }
 
-// role returns how far a sender is trusted, or "" for a stranger.
-func (h *host) role(sender string) config.Role {
-	if slices.Contains(h.settings.Owners, sender) {
+// roleOf returns how far a sender is trusted, or "" for a stranger.
+func roleOf(settings config.Channel, paired []Paired, sender string) config.Role {
+	if slices.Contains(settings.Owners, sender) {
 		return config.RoleOwner
 	}
-	if i := slices.IndexFunc(h.Paired, func(p Paired) bool { return p.Sender == sender }); i >= 0 {
-		return h.Paired[i].Role
+	if i := slices.IndexFunc(paired, func(p Paired) bool { return p.Sender == sender }); i >= 0 {
+		return paired[i].Role
 	}
-	if slices.Contains(h.settings.AllowFrom, sender) {
-		return cmp.Or(h.settings.Role, config.RoleMember)
+	if slices.Contains(settings.AllowFrom, sender) {
+		return cmp.Or(settings.Role, config.RoleMember)
 	}
-	if slices.Contains(h.settings.AllowFrom, "*") {
-		return cmp.Or(h.settings.Role, config.RoleGuest)
+	if slices.Contains(settings.AllowFrom, "*") {
+		return cmp.Or(settings.Role, config.RoleGuest)
 	}
 	return ""
 }

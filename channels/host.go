@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -22,10 +23,14 @@ type tx = actors.Tx[request, listen, fact]
 type request struct {
 	batch    *Batch // less the messages that were seen before
 	decision *decision
+	switchOn *bool
 }
 
 // listen runs the adapter from a cursor.
-type listen struct{ cursor string }
+type listen struct {
+	*link
+	cursor string
+}
 
 // stopped is the end of a listen.
 type stopped struct{ err error }
@@ -33,6 +38,8 @@ type stopped struct{ err error }
 // hostState is a channel's snapshot.
 type hostState struct {
 	Cursor string `json:"cursor,omitempty"`
+	// Stopped says that the operator has stopped it.
+	Stopped bool `json:"stopped,omitempty"`
 	// Origins maps the new id of a chat that has moved to the one that it had first.
 	Origins map[string]string `json:"origins,omitempty"`
 
@@ -46,36 +53,49 @@ type hostState struct {
 type host struct {
 	hostState
 
-	id         string
-	settings   config.Channel
-	deliveries *delivery.Service
+	hosts    *Hosts
+	*account `json:"-"`
+	settings config.Channel // as of this step
 
-	listening time.Time // since when; zero if not
+	listening *link // nil if it is not
+	since     time.Time
+	resting   Health // why not, if that is on purpose
 	failures  int
 	retry     time.Time
 }
 
-func (*host) Start(*tx) {}
+func (h *host) Start(tx *tx) { tx.Announce(pairingsChanged(slices.Clone(h.Paired))) }
 
 func (h *host) Receive(tx *tx, r request) error {
-	if r.decision != nil {
-		return h.decide(tx, r.decision)
+	wired := h.wiring.Load()
+	if wired == nil {
+		return ErrNoChannel
 	}
-	if r.batch == nil {
-		return nil
-	}
+	h.settings = wired.settings
 
+	switch {
+	case r.switchOn != nil:
+		h.Stopped = !*r.switchOn
+	case r.decision != nil:
+		defer func() { tx.Announce(pairingsChanged(slices.Clone(h.Paired))) }()
+		return h.decide(tx, r.decision)
+	case r.batch != nil:
+		h.accept(tx, r.batch)
+	}
+	return nil
+}
+
+func (h *host) accept(tx *tx, batch *Batch) {
 	// The cursor, the dedupe keys and the inbox items are one commit.
-	h.Cursor = r.batch.Cursor
-	for _, move := range r.batch.Moves {
+	h.Cursor = batch.Cursor
+	for _, move := range batch.Moves {
 		h.move(move)
 	}
-	for _, message := range r.batch.Messages {
+	for _, message := range batch.Messages {
 		if h.admit(tx, message) {
 			tx.Put(persistence.Record{Key: seenKey(h.id, message.ID), Value: []byte{1}, Expires: tx.Now.Add(seenFor)})
 		}
 	}
-	return nil
 }
 
 func seenKey(channel, id string) persistence.Key { return persistence.NewKey("seen", channel, id) }
@@ -92,20 +112,50 @@ func (h *host) route(chat, thread string) delivery.Route {
 }
 
 func (h *host) Return(tx *tx, r stopped) {
-	if tx.Now.Sub(h.listening) > time.Minute {
+	if tx.Now.Sub(h.since) > time.Minute {
 		h.failures = 0
 	}
 	h.failures++
-	h.listening, h.retry = time.Time{}, tx.Now.Add(actors.Backoff(h.failures))
+	h.listening, h.retry = nil, tx.Now.Add(actors.Backoff(h.failures))
 	tx.Announce(r)
 }
 
 // Advance listens through a drain too: messages are still stored, to run after the restart.
 func (h *host) Advance(tx *tx) {
-	if h.listening.IsZero() && !tx.Now.Before(h.retry) {
-		h.listening, h.retry = tx.Now, time.Time{}
-		tx.Start(listen{cursor: h.Cursor})
+	wanted, resting := h.wanted()
+	if h.listening != nil && h.listening != wanted {
+		tx.Cancel()
+		h.listening = nil
 	}
+	if resting != h.resting && resting.State != "" {
+		tx.Announce(resting)
+	}
+	h.resting = resting
+
+	switch {
+	case wanted == nil:
+		h.retry = time.Time{}
+	case h.listening == nil && !tx.Now.Before(h.retry):
+		if h.retry.IsZero() {
+			tx.Announce(Health{State: Connecting})
+		}
+		h.listening, h.since, h.retry = wanted, tx.Now, time.Time{}
+		tx.Start(listen{link: wanted, cursor: h.Cursor})
+	}
+}
+
+// wanted returns the adapter that should be listening, or else any reason why none should.
+func (h *host) wanted() (*link, Health) {
+	wired, cure := h.wiring.Load(), "`holdfast channels start "+h.id+"` starts it"
+	switch state := gate(h.hosts.gate.Load()); {
+	case wired == nil, state == gateClosed:
+		return nil, Health{}
+	case h.Stopped:
+		return nil, Health{State: Stopped, Detail: "the operator stopped it; " + cure}
+	case state == gateHeld && !h.forced.Load():
+		return nil, Health{State: Held, Detail: "the crash-loop breaker holds it back; " + cure}
+	}
+	return wired.link, Health{}
 }
 
 func (h *host) Agenda() actors.Agenda { return actors.Agenda{Timer: h.retry} }

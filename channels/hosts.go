@@ -2,115 +2,118 @@ package channels
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
-	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// ErrNoChannel reports a channel that is not in the config.
+var ErrNoChannel = errors.New("no such channel")
+
+// gate is whether channels may start by themselves.
+type gate int32
+
+const (
+	gateClosed gate = iota // the boot is not on disk yet
+	gateHeld               // by the crash-loop breaker
+	gateOpen
 )
 
 // Hosts is the way in to the actors that host the accounts.
 type Hosts struct {
-	runtime  *actors.Runtime
-	store    persistence.Store
-	accounts *Accounts
-	group    *actors.Group[request, listen, fact, stopped]
+	runtime    *actors.Runtime
+	accounts   *Accounts
+	deliveries *delivery.Service
+	group      *actors.Group[request, listen, fact, stopped]
+	gate       atomic.Int32
 }
 
 // NewHosts registers channel hosts with a runtime.
-func NewHosts(runtime *actors.Runtime, store persistence.Store, accounts *Accounts, deliveries *delivery.Service) *Hosts {
-	hs := &Hosts{runtime: runtime, store: store, accounts: accounts}
+func NewHosts(runtime *actors.Runtime, accounts *Accounts, deliveries *delivery.Service) *Hosts {
+	hs := &Hosts{runtime: runtime, accounts: accounts, deliveries: deliveries}
 	hs.group = actors.Register(runtime, actors.Kind[request, listen, fact, stopped]{
 		Name:     KindName,
 		Resident: true,
 		Machine: func(address persistence.Address) actors.Machine[request, listen, fact, stopped] {
-			return &host{id: address.Name, settings: accounts.find(address.Tenant, address.Name).settings, deliveries: deliveries}
+			return &host{hosts: hs, account: accounts.get(address.Tenant, address.Name)}
 		},
 		Worker: func(address persistence.Address) actors.Worker[listen, fact, stopped] {
-			return listener{hosts: hs, tenant: address.Tenant, account: accounts.find(address.Tenant, address.Name)}
+			return listener{hosts: hs, account: accounts.get(address.Tenant, address.Name)}
 		},
 	})
 	return hs
 }
 
-// Start has every account listen.
-func (hs *Hosts) Start() {
-	for _, id := range hs.accounts.ids() {
-		hs.runtime.Rouse(persistence.Address{Tenant: persistence.DefaultTenant, Kind: KindName, Name: id})
-	}
-}
-
-// idsOf returns the channels of a tenant.
-func (hs *Hosts) idsOf(tenant persistence.Tenant) []string {
-	if tenant != persistence.DefaultTenant {
-		return nil
-	}
-	return hs.accounts.ids()
-}
-
-// Pairings is who waits to be let in, and who has been.
-type Pairings struct {
-	Requests []PairingRequest `json:"requests"`
-	Paired   []Paired         `json:"paired"`
-}
-
-// Pairings lists those of all of a tenant's channels.
-func (hs *Hosts) Pairings(ctx context.Context, tenant persistence.Tenant) (Pairings, error) {
-	all := Pairings{Requests: []PairingRequest{}, Paired: []Paired{}}
-	for _, id := range hs.idsOf(tenant) {
-		values, err := hs.store.Get(ctx, tenant, persistence.SnapshotKey(KindName, id))
-		if err != nil {
-			return all, err
-		}
-		if values[0] == nil {
-			continue
-		}
-		var state hostState
-		if err := json.Unmarshal(values[0], &state); err != nil {
-			return all, fmt.Errorf("read channel %s: %w", id, err)
-		}
-		all.Requests = append(all.Requests, unexpired(state.Requests, time.Now())...)
-		all.Paired = append(all.Paired, state.Paired...)
-	}
-	return all, nil
-}
-
-// Approve lets in the stranger who was given a code. With no role, the first on
-// a channel that has no owners becomes its owner, and later ones members.
-func (hs *Hosts) Approve(ctx context.Context, tenant persistence.Tenant, code string, role config.Role) (Paired, error) {
-	d := &decision{verdict: approve, subject: code, role: role}
-	if err := hs.decideRequest(ctx, tenant, d); err != nil {
-		return Paired{}, err
-	}
-	return d.paired, nil
-}
-
-// Deny drops the request that has a code.
-func (hs *Hosts) Deny(ctx context.Context, tenant persistence.Tenant, code string) error {
-	return hs.decideRequest(ctx, tenant, &decision{verdict: deny, subject: code})
-}
-
-func (hs *Hosts) decideRequest(ctx context.Context, tenant persistence.Tenant, d *decision) error {
-	for _, id := range hs.idsOf(tenant) {
-		if err := hs.group.Offer(ctx, tenant, id, request{decision: d}); !errors.Is(err, ErrNoPairing) {
-			return err
+// Apply puts a plan into effect. Only channels whose connection has changed reconnect.
+func (hs *Hosts) Apply(ctx context.Context, plan Plan) {
+	for _, a := range hs.accounts.configured(persistence.DefaultTenant) {
+		if plan.wirings[a.id] == nil {
+			a.wiring.Store(nil)
+			a.report(ctx, Health{State: Stopped, Detail: "it is no longer in the config"})
+			hs.rouse(a)
 		}
 	}
-	return fmt.Errorf("%w: no request has that code; a code lasts an hour, and the sender gets a new one by writing again", ErrNoPairing)
+	for _, id := range slices.Sorted(maps.Keys(plan.wirings)) {
+		a := hs.accounts.get(persistence.DefaultTenant, id)
+		if a.paired.Load() == nil {
+			// Sessions may resume before the host has loaded. If this fails, so does the host, and says why.
+			if state, err := hs.stateOf(ctx, a); err == nil {
+				a.paired.Store(&state.Paired)
+			}
+		}
+		a.wiring.Store(plan.wirings[id])
+		hs.rouse(a)
+	}
 }
 
-// Revoke makes a paired sender a stranger again.
-func (hs *Hosts) Revoke(ctx context.Context, tenant persistence.Tenant, channel, sender string) error {
-	err := ErrNoPairing
-	if hs.accounts.find(tenant, channel) != nil {
-		err = hs.group.Offer(ctx, tenant, channel, request{decision: &decision{verdict: revoke, subject: sender}})
+func (hs *Hosts) stateOf(ctx context.Context, a *account) (state hostState, err error) {
+	_, err = actors.Read(ctx, hs.runtime.Store, a.tenant, persistence.SnapshotKey(KindName, a.id), &state)
+	return state, err
+}
+
+func (hs *Hosts) rouse(a *account) {
+	if gate(hs.gate.Load()) != gateClosed {
+		hs.runtime.Rouse(persistence.Address{Tenant: a.tenant, Kind: KindName, Name: a.id})
 	}
-	if errors.Is(err, ErrNoPairing) {
-		return fmt.Errorf("%w: %q is not paired on channel %q", err, sender, channel)
+}
+
+// Start has every channel listen, but those that the operator has stopped. While
+// they are held, only those that the operator starts do.
+func (hs *Hosts) Start(held bool) {
+	state := gateOpen
+	if held {
+		state = gateHeld
 	}
-	return err
+	hs.gate.Store(int32(state))
+	for _, a := range hs.accounts.configured(persistence.DefaultTenant) {
+		hs.rouse(a)
+	}
+}
+
+// Switch starts a channel, in spite of the breaker too, or stops it until it is
+// started again. A stop outlasts restarts, and replies wait through it.
+func (hs *Hosts) Switch(ctx context.Context, tenant persistence.Tenant, id string, on bool) error {
+	a := hs.find(tenant, id)
+	if a == nil {
+		return fmt.Errorf("%w as %q; `holdfast channels` lists them", ErrNoChannel, id)
+	}
+	a.forced.Store(on)
+	return hs.group.Offer(ctx, tenant, a.id, request{switchOn: &on})
+}
+
+// find returns a configured channel, or nil. Unlike [Accounts.get] it adds none.
+func (hs *Hosts) find(tenant persistence.Tenant, id string) *account {
+	for _, a := range hs.accounts.configured(tenant) {
+		if strings.EqualFold(a.id, id) {
+			return a
+		}
+	}
+	return nil
 }

@@ -1,59 +1,59 @@
 package channels
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
-	"github.com/sirupsen/logrus"
-
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// listener does a host's I/O: it runs the adapter, and is its [Inbox].
+// listener does a host's I/O.
 type listener struct {
 	hosts   *Hosts
-	tenant  persistence.Tenant
 	account *account
-	cursor  string
 }
 
 func (l listener) Run(ctx context.Context, e listen) stopped {
-	l.cursor = e.cursor
 	// This also holds if the adapter panics.
-	defer func() {
-		if ctx.Err() == nil {
-			l.account.report(Health{State: Down, Detail: "the adapter stopped, and is being restarted; the log has the cause"})
-		}
-	}()
+	defer l.account.report(ctx, Health{State: Down, Detail: "the adapter stopped, and is being restarted; the log has the cause"})
 
-	err := l.account.adapter.Listen(ctx, l)
-	if err == nil {
-		err = errors.New("it gave no reason")
-	}
-	return stopped{err}
+	err := e.adapter.Listen(ctx, inbox{listener: l, cursor: e.cursor, report: func(health Health) { l.account.report(ctx, health) }})
+	return stopped{cmp.Or(err, errors.New("it gave no reason"))}
 }
 
-func (l listener) Cursor() string { return l.cursor }
+// inbox is the [Inbox] of one call of Listen.
+type inbox struct {
+	listener
+	cursor string
+	report func(Health)
+}
 
-func (l listener) Report(health Health) { l.account.report(health) }
+func (in inbox) Cursor() string { return in.cursor }
 
-func (l listener) Accept(ctx context.Context, batch Batch) error {
+func (in inbox) Report(health Health) { in.report(health) }
+
+func (in inbox) Accept(ctx context.Context, batch Batch) error {
 	if len(batch.Messages) > BatchMessagesMax {
 		return fmt.Errorf("a batch has %d messages, and the limit is %d", len(batch.Messages), BatchMessagesMax)
 	}
-	if err := errors.Join(ctx.Err(), l.hosts.store.Ready()); err != nil {
+	// A listen that has been cancelled may still be committing what this one is offered too.
+	a := in.account
+	a.accepting <- struct{}{}
+	defer func() { <-a.accepting }()
+
+	err := errors.Join(ctx.Err(), in.hosts.runtime.Store.Ready())
+	if err == nil {
+		batch.Messages, err = in.unseen(ctx, batch.Messages)
+	}
+	if err != nil {
 		return err
 	}
-	var err error
-	if batch.Messages, err = l.unseen(ctx, batch.Messages); err != nil {
-		return err
-	}
-	return l.hosts.group.Offer(ctx, l.tenant, l.account.id, request{batch: &batch})
+	return in.hosts.group.Offer(context.WithoutCancel(ctx), a.tenant, a.id, request{batch: &batch})
 }
 
-// unseen drops the messages that were accepted before. Only this listener writes
-// the keys that it reads, and its calls do not overlap.
+// unseen drops the messages that were accepted before.
 func (l listener) unseen(ctx context.Context, messages []Inbound) ([]Inbound, error) {
 	if len(messages) == 0 {
 		return nil, nil
@@ -62,7 +62,7 @@ func (l listener) unseen(ctx context.Context, messages []Inbound) ([]Inbound, er
 	for i, message := range messages {
 		keys[i] = seenKey(l.account.id, message.ID)
 	}
-	seen, err := l.hosts.store.Get(ctx, l.tenant, keys...)
+	seen, err := l.hosts.runtime.Store.Get(ctx, l.account.tenant, keys...)
 	if err != nil {
 		return nil, err
 	}
@@ -75,23 +75,4 @@ func (l listener) unseen(ctx context.Context, messages []Inbound) ([]Inbound, er
 		}
 	}
 	return fresh, nil
-}
-
-// fact is something that a host has committed, for the log.
-type fact interface{ log(logrus.FieldLogger) }
-
-type strangerIgnored struct{ sender string }
-
-func (l listener) Observe(f fact) { f.log(l.account.log) }
-
-func (f stopped) log(log logrus.FieldLogger) {
-	log.WithError(f.err).Error("the adapter stopped listening; it is started again after a pause")
-}
-
-func (f PairingRequest) log(log logrus.FieldLogger) {
-	log.WithField("sender", f.Sender).Info("a stranger asks to pair; see `holdfast pairing list`")
-}
-
-func (f strangerIgnored) log(log logrus.FieldLogger) {
-	log.WithField("sender", f.sender).Warn("ignored a stranger, since too many wait to pair; see `holdfast pairing list`")
 }

@@ -15,40 +15,42 @@ var _ delivery.Sender = (*Accounts)(nil)
 
 // Split implements [delivery.Sender].
 func (as *Accounts) Split(tenant persistence.Tenant, channel, markdown string) []delivery.Part {
-	if a := as.find(tenant, channel); a != nil {
-		return a.adapter.Split(markdown)
+	if wired := as.get(tenant, channel).wiring.Load(); wired != nil {
+		return wired.adapter.Split(markdown)
 	}
 	return nil
 }
 
 // Clear implements [delivery.Sender].
 func (as *Accounts) Clear(ctx context.Context, tenant persistence.Tenant, route delivery.Route) bool {
-	a := as.find(tenant, route.Channel)
-	return a.await(ctx) && (!a.settings.Paced() || a.pacer.wait(ctx, route.Chat, a.adapter.Rates(route.Chat)))
+	a := as.get(tenant, route.Channel)
+	wired := a.await(ctx)
+	return wired != nil && (!wired.settings.Paced() || a.pacer.wait(ctx, route.Chat, wired.adapter.Rates(route.Chat)))
 }
 
 // Send implements [delivery.Sender].
 func (as *Accounts) Send(ctx context.Context, tenant persistence.Tenant, out delivery.Outbound) delivery.Outcome {
-	a := as.find(tenant, out.Route.Channel)
-	if a == nil {
+	wired := as.get(tenant, out.Route.Channel).wiring.Load()
+	if wired == nil {
 		return delivery.Outcome{Status: delivery.Wait}
 	}
-	return a.adapter.Send(ctx, out)
+	return wired.adapter.Send(ctx, out)
 }
 
 // Settle implements [delivery.Sender].
 func (as *Accounts) Settle(ctx context.Context, tenant persistence.Tenant, out delivery.Outbound) delivery.Outcome {
-	a := as.find(tenant, out.Route.Channel)
-	if a == nil {
+	a := as.get(tenant, out.Route.Channel)
+	var settler Settler
+	if wired := a.wiring.Load(); wired != nil {
+		settler, _ = wired.adapter.(Settler)
+	}
+	if settler == nil {
 		return delivery.Outcome{Status: delivery.Unknown}
 	}
-	settler, ok := a.adapter.(Settler)
-	if !ok {
-		return delivery.Outcome{Status: delivery.Unknown}
-	}
+
 	patience, cancel := context.WithTimeout(ctx, settlePatience)
 	defer cancel()
-	if !a.await(patience) {
+	if a.await(patience) == nil {
 		return delivery.Outcome{Status: delivery.Wait, After: settlePatience}
 	}
 	return settler.Settle(ctx, out)
@@ -56,12 +58,13 @@ func (as *Accounts) Settle(ctx context.Context, tenant persistence.Tenant, out d
 
 // Gesture implements [delivery.Sender].
 func (as *Accounts) Gesture(ctx context.Context, tenant persistence.Tenant, route delivery.Route, text string) delivery.Outcome {
-	a := as.find(tenant, route.Channel)
-	switch {
-	case !a.await(ctx), a.settings.Paced() && !a.pacer.spare(route.Chat, a.adapter.Rates(route.Chat), text != ""):
+	a := as.get(tenant, route.Channel)
+	switch wired := a.await(ctx); {
+	case wired == nil, wired.settings.Paced() && !a.pacer.spare(route.Chat, wired.adapter.Rates(route.Chat), text != ""):
 		return delivery.Outcome{Status: delivery.Transient, Reason: "the account has no room for it now"}
 	case text == "":
-		return a.adapter.Typing(ctx, route)
+		return wired.adapter.Typing(ctx, route)
+	default:
+		return wired.adapter.Send(ctx, delivery.Outbound{Route: route, Part: delivery.Part{Text: text}})
 	}
-	return a.adapter.Send(ctx, delivery.Outbound{Route: route, Part: delivery.Part{Text: text}})
 }

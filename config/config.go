@@ -61,10 +61,11 @@ type Provider struct {
 
 // Agent is a model with a workspace and a level of access.
 type Agent struct {
-	Model     string `mapstructure:"model"` // provider/name
-	Workspace string `mapstructure:"workspace" holds:"path"`
-	Access    Access `mapstructure:"access"`
-	Queue     Queue  `mapstructure:"queue"`
+	Model     string   `mapstructure:"model"` // provider/name
+	Workspace string   `mapstructure:"workspace" holds:"path"`
+	Access    Access   `mapstructure:"access"`
+	Queue     Queue    `mapstructure:"queue"`
+	Ask       []string `mapstructure:"ask"` // tools whose every call needs an approval
 }
 
 // SplitModel returns the provider's id and its name for the model, which may

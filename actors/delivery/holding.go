@@ -16,23 +16,20 @@ const (
 	olderText   = "Something older is also held for this chat. Send /resend again to get it."
 )
 
-// close writes a piece's receipt.
-func (l *lane) close(tx *tx, p piece, result Result, outcome Outcome) {
-	receipt := Receipt{
-		Delivery: p.Delivery, Number: p.Number, Class: p.Class, Route: p.Route, From: p.From,
-		Result: result, Reason: outcome.Reason, MessageID: outcome.MessageID, Time: tx.Now,
+// settle ends a piece with its receipt. If that names a batch, it holds the piece for /resend.
+func settle(tx *tx, p piece, r Receipt) {
+	if r.Batch != "" {
+		tx.Put(persistence.Record{Key: heldKey(&p, r.Batch), Value: actors.Encode(held{Batch: r.Batch, Piece: p}), Expires: tx.Now.Add(heldFor)})
 	}
-	keep := receiptFor
-	if result == ResultSent {
-		keep = heldFor
-	}
-	tx.Put(persistence.Record{Key: receiptKey(&p), Value: actors.Encode(receipt), Expires: tx.Now.Add(keep)})
-	tx.Announce(receipt)
+	tx.Announce(putReceipt(&tx.Writes, &p, r))
 }
 
-// hold keeps a piece for /resend.
-func hold(tx *tx, p piece, batch string) {
-	tx.Put(persistence.Record{Key: heldKey(&p, batch), Value: actors.Encode(held{Batch: batch, Piece: p}), Expires: tx.Now.Add(heldFor)})
+// batchOf returns the batch that a piece which cannot be sent is held in, or "".
+func batchOf(p *piece) string {
+	if p.Class != Reply {
+		return ""
+	}
+	return p.Delivery
 }
 
 // own returns a message from the lane itself.
@@ -47,7 +44,7 @@ func (l *lane) doubt(tx *tx) {
 	if l.Front[0].Class == warning {
 		l.Sending = false
 		if l.Tries >= triesMax {
-			l.fail(tx, Outcome{Reason: "its outcome was unknown every time"})
+			l.fail(tx, "its outcome was unknown every time")
 		} else if l.Tries > 1 {
 			l.pause(tx, backoff(l.Tries-1))
 		}
@@ -55,24 +52,19 @@ func (l *lane) doubt(tx *tx) {
 	}
 
 	p := l.pop()
-	l.close(tx, p, ResultUnknown, Outcome{Reason: "the connection or the gateway was lost during the send"})
-	hold(tx, p, p.Delivery)
-	if l.Warned != p.Delivery {
-		l.Warned = p.Delivery
-		l.Front = slices.Insert(l.Front, 0, own(tx, p.Route, warning, doubtText))
-	}
+	// Each doubt has its own warning and its own batch: the chat may lack one part and not another.
+	settle(tx, p, Receipt{Result: ResultUnknown, Reason: "the connection or the gateway was lost during the send", Batch: p.key()})
+	l.Front = slices.Insert(l.Front, 0, own(tx, p.Route, warning, doubtText))
 }
 
 // fail ends the piece in hand, and with it the rest of its delivery.
-func (l *lane) fail(tx *tx, outcome Outcome) {
+func (l *lane) fail(tx *tx, reason string) {
 	p := l.pop()
 	l.Failed = p.Delivery
-	l.close(tx, p, ResultFailed, outcome)
-	if p.Class != Reply {
-		return
+	settle(tx, p, Receipt{Result: ResultFailed, Reason: reason, Batch: batchOf(&p)})
+	if p.Class == Reply {
+		tx.Send(p.From.Kind, p.From.Name, actors.Encode(Report{&Undelivered{Delivery: p.Delivery, Reason: reason}}))
 	}
-	hold(tx, p, p.Delivery)
-	tx.Send(p.From.Kind, p.From.Name, actors.Encode(Report{&Undelivered{Delivery: p.Delivery, Reason: outcome.Reason}}))
 }
 
 // overdue is the replies for one thread that have expired together.
@@ -95,19 +87,14 @@ func (l *lane) discard(tx *tx) {
 		l.pull(tx)
 		p := l.pop()
 
-		batch := p.Delivery
-		if failed {
-			l.close(tx, p, ResultFailed, Outcome{Reason: "an earlier part failed"})
-		} else {
-			l.close(tx, p, ResultExpired, Outcome{Reason: "it could not be sent in time"})
-		}
-		if p.Class != Reply {
-			continue
-		}
+		receipt := Receipt{Result: ResultFailed, Reason: "an earlier part failed", Batch: batchOf(&p)}
 		if !failed {
-			late, batch = countOverdue(late, &p)
+			receipt.Result, receipt.Reason = ResultExpired, "it could not be sent in time"
 		}
-		hold(tx, p, batch)
+		if !failed && p.Class == Reply {
+			late, receipt.Batch = countOverdue(late, &p)
+		}
+		settle(tx, p, receipt)
 	}
 
 	for _, thread := range late {
@@ -130,17 +117,18 @@ func countOverdue(late []overdue, p *piece) (_ []overdue, batch string) {
 
 // apply queues what was held again, and lets go of it in the same commit.
 func (r heldFound) apply(l *lane, tx *tx) {
-	route := l.Resends[0]
-	l.Resends, l.Failed, l.Warned = l.Resends[1:], "", ""
+	asked := l.Resends[0]
+	l.Resends, l.Failed = l.Resends[1:], ""
 
 	say := func(text string) {
-		remark := own(tx, route, Remark, text)
-		post(&tx.Writes, route, message{Piece: &remark})
+		if asked.Delivery == "" {
+			enqueue(&tx.Writes, new(own(tx, asked.Route, Remark, text)))
+		}
 	}
 	for _, h := range r.batch {
 		tx.Delete(heldKey(&h.Piece, h.Batch))
-		h.Piece.Route, h.Piece.Queued = route, tx.Now
-		post(&tx.Writes, route, message{Piece: &h.Piece})
+		h.Piece.Route, h.Piece.Queued = asked.Route, tx.Now
+		enqueue(&tx.Writes, &h.Piece)
 	}
 	switch {
 	case r.err != nil:

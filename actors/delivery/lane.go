@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -27,10 +28,10 @@ type lane struct {
 	// MovedTo is the chat's id since the platform changed it.
 	MovedTo string `json:"moved_to,omitempty"`
 
-	Failed  string  `json:"failed,omitempty"` // a delivery whose other pieces are to be held
-	Warned  string  `json:"warned,omitempty"` // a delivery that the chat has been warned of
-	Resends []Route `json:"resends,omitempty"`
+	Failed  string   `json:"failed,omitempty"` // a delivery whose other pieces are to be held
+	Resends []resend `json:"resends,omitempty"`
 
+	boot    int
 	running bool      // the one effect is in flight
 	cleared bool      // the account is ready for one send
 	giveUp  time.Time // when to stop waiting for clearance
@@ -41,7 +42,13 @@ type lane struct {
 	gestureBy time.Time
 }
 
-func (*lane) Start(*tx) {} // Advance finds a send that was interrupted by Sending alone.
+// Start files a send that was interrupted. Advance has it settled.
+func (l *lane) Start(tx *tx) {
+	if l.Sending && l.Front[0].Class != warning {
+		p := &l.Front[0]
+		guardian.File(&tx.Writes, &guardian.Case{Boot: l.boot, ID: p.Delivery, Session: p.From.Name, Found: tx.Now, During: "send", Delivery: p.Delivery})
+	}
+}
 
 func (l *lane) Receive(tx *tx, m message) error {
 	switch {
@@ -88,7 +95,9 @@ func (l *lane) Advance(tx *tx) {
 	case len(l.Resends) > 0:
 		l.start(tx, loadHeld{l.Resends[0]})
 	case next == nil:
-		l.Failed, l.Warned, l.cleared = "", "", false
+		l.Failed, l.cleared = "", false
+	case next.Whole:
+		l.review(tx)
 	case !l.cleared:
 		// "Sending" is committed only when the request can follow at once, so that
 		// a crash during a wait costs no try and leaves no doubt.
@@ -101,6 +110,19 @@ func (l *lane) Advance(tx *tx) {
 		l.Tries++
 		l.start(tx, send{l.outbound()})
 	}
+}
+
+// review has the hooks see the next reply. The try is committed first, so a hook
+// that brings the lane or the process down does so only a few times.
+func (l *lane) review(tx *tx) {
+	l.pull(tx)
+	if l.Tries >= reviewsMax {
+		l.fail(tx, "a reply_payload_sending hook was cut short every time")
+		l.Advance(tx)
+		return
+	}
+	l.Tries++
+	l.start(tx, review{l.Front[0]})
 }
 
 // reconsiderWait ends a wait for clearance that has outlasted its piece, or that
@@ -168,5 +190,5 @@ func (l *lane) address(route Route) Route {
 
 func (l *lane) outbound() Outbound {
 	p := &l.Front[0]
-	return Outbound{Route: l.address(p.Route), Part: p.Part, Key: p.Delivery + "-" + p.Number}
+	return Outbound{Route: l.address(p.Route), Part: p.Part, Key: p.key()}
 }

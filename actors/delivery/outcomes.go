@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,8 @@ import (
 const (
 	triesMax    = 5
 	reshapesMax = 8
+	// reviewsMax is how often hooks are started on one reply.
+	reviewsMax = 3
 	// waitLeast keeps a platform that asks for no pause from being called in a loop.
 	waitLeast = time.Second
 )
@@ -27,10 +28,15 @@ func backoff(tries int) time.Duration {
 type result interface{ apply(*lane, *tx) }
 
 type (
-	cleared   struct{ ok bool }
-	sent      struct{ Outcome }
-	settled   struct{ Outcome }
-	gestured  struct{ Outcome }
+	cleared  struct{ ok bool }
+	sent     struct{ Outcome }
+	settled  struct{ Outcome }
+	gestured struct{ Outcome }
+	reviewed struct {
+		parts     []Part
+		cancelled bool
+		reason    string
+	}
 	heldFound struct {
 		batch []held // in order
 		older bool   // more is held, from before
@@ -74,7 +80,7 @@ func (l *lane) conclude(tx *tx, outcome Outcome) {
 
 	switch {
 	case outcome.Status == Sent:
-		l.close(tx, l.pop(), ResultSent, outcome)
+		settle(tx, l.pop(), Receipt{Result: ResultSent, MessageID: outcome.MessageID})
 	case outcome.Status == Wait:
 		l.pause(tx, outcome.After)
 	case outcome.Status == Transient && l.Tries < triesMax:
@@ -82,9 +88,9 @@ func (l *lane) conclude(tx *tx, outcome Outcome) {
 	case outcome.Status == Moved && l.Tries < triesMax:
 		l.MovedTo, inHand.Route.Chat, inHand.Route.Origin = outcome.MovedTo, outcome.MovedTo, inHand.Route.StableChat()
 	case outcome.Status == Reshaped && len(outcome.Instead) > 0 && strings.Count(inHand.Number, ".") < reshapesMax:
-		l.reshape(outcome.Instead)
+		l.replace(tx, outcome.Instead, inHand.Number+".")
 	default:
-		l.fail(tx, outcome)
+		l.fail(tx, outcome.Reason)
 	}
 }
 
@@ -92,12 +98,23 @@ func (l *lane) pause(tx *tx, d time.Duration) {
 	l.NotBefore, l.cleared = tx.Now.Add(max(d, waitLeast)), false
 }
 
-func (l *lane) reshape(parts []Part) {
+// replace puts parts in the place of the piece in hand, numbered under a prefix.
+func (l *lane) replace(tx *tx, parts []Part, prefix string) {
 	old := l.pop()
+	tx.Delete(receiptKey(&old))
 	pieces := make([]piece, len(parts))
 	for i, part := range parts {
 		pieces[i] = old
-		pieces[i].Number, pieces[i].Part = fmt.Sprintf("%s.%02d", old.Number, i+1), part
+		pieces[i].Number, pieces[i].Part, pieces[i].Whole = prefix+number(i), part, false
+		putReceipt(&tx.Writes, &pieces[i], Receipt{Result: ResultQueued})
 	}
 	l.Front = slices.Concat(pieces, l.Front)
+}
+
+func (r reviewed) apply(l *lane, tx *tx) {
+	if r.cancelled {
+		settle(tx, l.pop(), Receipt{Result: ResultCancelled, Reason: r.reason})
+		return
+	}
+	l.replace(tx, r.parts, "")
 }

@@ -42,6 +42,8 @@ type piece struct {
 	From     Origin    `json:"from,omitzero"`
 	Queued   time.Time `json:"queued"`
 	Part     Part      `json:"part"`
+	// Whole marks a reply that hooks are to see first. Its text is all of the Markdown.
+	Whole bool `json:"whole,omitempty"`
 }
 
 // Origin is the actor that queued a delivery. If that is a [Reply] and fails,
@@ -62,6 +64,8 @@ type Undelivered struct {
 	Reason   string `json:"reason"`
 }
 
+func (p *piece) key() string { return p.Delivery + "-" + p.Number }
+
 func (p *piece) expires() time.Time {
 	switch p.Class {
 	case Remark:
@@ -74,10 +78,19 @@ func (p *piece) expires() time.Time {
 
 // message is what a lane receives: one of its fields.
 type message struct {
-	Piece  *piece `json:"piece,omitempty"`
-	Resend *Route `json:"resend,omitempty"`
+	Piece  *piece  `json:"piece,omitempty"`
+	Resend *resend `json:"resend,omitempty"`
 
 	gesture *showGesture // never stored
+}
+
+// resend asks for something that is held to be sent again.
+type resend struct {
+	Route Route `json:"route"`
+	// Batch and Delivery name what the operator asked for. Without them it is a
+	// person's /resend, which takes the newest batch, and is answered in the chat.
+	Batch    string `json:"batch,omitempty"`
+	Delivery string `json:"delivery,omitempty"`
 }
 
 func laneName(route Route) string { return route.Channel + ":" + route.StableChat() }
@@ -86,38 +99,23 @@ func post(w *actors.Writes, route Route, m message) {
 	w.Send(KindName, laneName(route), actors.Encode(m))
 }
 
-// Result is how a piece ended.
-type Result string
-
-// The ends of a piece.
-const (
-	ResultSent    Result = "sent"
-	ResultUnknown Result = "unknown"
-	ResultFailed  Result = "failed"
-	ResultExpired Result = "expired"
-)
-
-// Receipt is the record of how a piece ended. It holds none of its text.
-type Receipt struct {
-	Delivery  string    `json:"delivery"`
-	Number    string    `json:"number"`
-	Class     Class     `json:"class"`
-	Route     Route     `json:"route"`
-	From      Origin    `json:"from,omitzero"`
-	Result    Result    `json:"result"`
-	Reason    string    `json:"reason,omitempty"`
-	MessageID string    `json:"message_id,omitempty"`
-	Time      time.Time `json:"time"`
-}
-
-func receiptKey(p *piece) persistence.Key {
-	return persistence.NewKey("receipt", p.Delivery, p.Number)
+// enqueue sends a piece to its lane.
+func enqueue(w *actors.Writes, p *piece) {
+	post(w, p.Route, message{Piece: p})
+	putReceipt(w, p, Receipt{Result: ResultQueued})
 }
 
 // heldPrefix gathers what is held for one thread. Under it come the batch, which
 // is what one /resend sends, and then the piece.
 func heldPrefix(route Route) persistence.Key {
 	return persistence.NewKey("held", laneName(route), route.Thread)
+}
+
+func (r resend) prefix() persistence.Key {
+	if r.Delivery == "" {
+		return heldPrefix(r.Route)
+	}
+	return heldPrefix(r.Route) + persistence.NewKey(r.Batch, r.Delivery)
 }
 
 func heldKey(p *piece, batch string) persistence.Key {

@@ -4,24 +4,26 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 // Service is the way in to the lanes.
 type Service struct {
-	store  persistence.Store
-	sender Sender
-	log    logrus.FieldLogger
-	lanes  *actors.Group[message, effect, fact, result]
+	runtime *actors.Runtime
+	sender  Sender
+	hooks   func() hooks.Chain
+	log     logrus.FieldLogger
+	lanes   *actors.Group[message, effect, fact, result]
 }
 
-// New registers the lanes with a runtime.
-func New(runtime *actors.Runtime, store persistence.Store, sender Sender, log logrus.FieldLogger) *Service {
-	s := &Service{store: store, sender: sender, log: log.WithField("subsystem", "delivery")}
+// New registers the lanes with a runtime, for the boot with a number.
+func New(runtime *actors.Runtime, boot int, sender Sender, hooks func() hooks.Chain) *Service {
+	s := &Service{runtime: runtime, sender: sender, hooks: hooks, log: runtime.Log.WithField("subsystem", "delivery")}
 	s.lanes = actors.Register(runtime, actors.Kind[message, effect, fact, result]{
 		Name: KindName,
 		Machine: func(persistence.Address) actors.Machine[message, effect, fact, result] {
-			return &lane{}
+			return &lane{boot: boot}
 		},
 		Worker: func(address persistence.Address) actors.Worker[effect, fact, result] {
 			return worker{Service: s, tenant: address.Tenant}
@@ -30,27 +32,35 @@ func New(runtime *actors.Runtime, store persistence.Store, sender Sender, log lo
 	return s
 }
 
-// Queue splits a Markdown text and hands it to its chat's lane, as part of the
-// caller's step. It returns the delivery's id.
-func (s *Service) Queue(w *actors.Writes, route Route, class Class, markdown string) string {
+// Queue hands a Markdown text to its chat's lane, as part of the caller's step,
+// and returns the delivery's id. It is split here, unless hooks are to see it
+// first. Any buttons go under its last part.
+func (s *Service) Queue(w *actors.Writes, route Route, class Class, markdown string, buttons ...Button) string {
 	self := w.Self()
-	parts := s.sender.Split(self.Tenant, route.Channel, markdown)
-	if len(parts) == 0 {
-		parts = []Part{{Text: markdown}} // It renders as nothing, so its source says more.
+	p := piece{Delivery: w.NewID(), Class: class, Route: route, From: Origin{Kind: self.Kind, Name: self.Name}, Queued: w.Now}
+
+	parts := []Part{{Text: markdown}}
+	if p.Whole = class == Reply && s.hooks().SeesReplies(); !p.Whole {
+		parts = s.split(self.Tenant, route, markdown)
 	}
-	id := w.NewID()
+	parts[len(parts)-1].Buttons = buttons
 	for i, part := range parts {
-		post(w, route, message{Piece: &piece{
-			Delivery: id, Number: number(i), Class: class, Route: route,
-			From: Origin{Kind: self.Kind, Name: self.Name}, Queued: w.Now, Part: part,
-		}})
+		p.Number, p.Part = number(i), part
+		enqueue(w, &p)
 	}
-	return id
+	return p.Delivery
+}
+
+func (s *Service) split(tenant persistence.Tenant, route Route, markdown string) []Part {
+	if parts := s.sender.Split(tenant, route.Channel, markdown); len(parts) > 0 {
+		return parts
+	}
+	return []Part{{Text: markdown}} // It renders as nothing, so its source says more.
 }
 
 // Resend asks, as part of the caller's step, for the newest thing held for a
 // thread to be sent again.
-func Resend(w *actors.Writes, route Route) { post(w, route, message{Resend: &route}) }
+func Resend(w *actors.Writes, route Route) { post(w, route, message{Resend: &resend{Route: route}}) }
 
 // Gesture shows text in a chat, or the typing indicator if text is empty. It is
 // best effort: never stored, and dropped unless it can go out at once.

@@ -2,12 +2,13 @@ package delivery
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -32,7 +33,8 @@ type (
 	awaitClearance struct{ route Route }
 	send           struct{ out Outbound }
 	settleSend     struct{ out Outbound }
-	loadHeld       struct{ route Route }
+	loadHeld       struct{ resend }
+	review         struct{ piece }
 	showGesture    struct {
 		route Route
 		text  string
@@ -59,19 +61,24 @@ func (e showGesture) run(ctx context.Context, w worker) result {
 	return gestured{w.sender.Gesture(ctx, w.tenant, e.route, e.text)}
 }
 
-// run finds the newest batch that is held for the thread.
-func (e loadHeld) run(ctx context.Context, w worker) result {
-	records, err := w.store.Scan(ctx, w.tenant, persistence.Range{Prefix: heldPrefix(e.route), Reverse: true, Limit: resendPiecesMax + 1})
-	if err != nil {
-		return heldFound{err: err}
+func (e review) run(ctx context.Context, w worker) result {
+	change := w.hooks().ReplyPayloadSending(ctx, w.log, hooks.Reply{
+		Key:   e.Delivery,
+		Place: hooks.Place{Tenant: w.tenant, Session: e.From.Name, Channel: e.Route.Channel, Chat: e.Route.Chat, Thread: e.Route.Thread},
+		Text:  e.Part.Text,
+	})
+	if change.Cancel {
+		return reviewed{cancelled: true, reason: agent.Clip(change.Reason, 500)}
 	}
-	var found heldFound
-	for i, record := range records {
-		var h held
-		if err := json.Unmarshal(record.Value, &h); err != nil {
-			return heldFound{err: err}
-		}
-		if found.older = i == resendPiecesMax || (i > 0 && h.Batch != found.batch[0].Batch); found.older {
+	return reviewed{parts: w.split(w.tenant, e.Route, change.Text)}
+}
+
+// run finds what was asked for, or else the newest batch that is held for the thread.
+func (e loadHeld) run(ctx context.Context, w worker) result {
+	all, err := w.heldUnder(ctx, w.tenant, e.prefix(), resendPiecesMax+1)
+	found := heldFound{err: err}
+	for i, h := range all {
+		if found.older = i == resendPiecesMax || h.Batch != all[0].Batch; found.older {
 			break
 		}
 		found.batch = append(found.batch, h)
@@ -91,7 +98,9 @@ func (f unreadable) observe(w worker) {
 }
 
 func (r Receipt) observe(w worker) {
-	if r.Result == ResultSent {
+	w.runtime.Metrics.Deliveries.WithLabelValues(string(r.Result)).Inc()
+	if r.Result == ResultSent || r.Result == ResultCancelled {
+		w.runtime.Metrics.DeliverySeconds.Observe(r.Time.Sub(r.Queued).Seconds())
 		return
 	}
 	w.log.WithFields(logrus.Fields{

@@ -3,28 +3,27 @@
 // It sweeps the store's index of such work at boot, with no delay, and then
 // periodically. It only rouses actors. Each charges its own attempt, in its own
 // commit, so nothing else that wakes it can skip the budget.
+//
+// It also keeps the record of boots, from which follow the age of an interruption
+// and the crash-loop breaker.
 package guardian
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// KindName is the kind of the guardian's address.
+// KindName is the kind of the guardian's address, and its name.
 const KindName = "guardian"
-
-const (
-	// sweepGap leaves room within the wake horizon for a sweep that is late.
-	sweepGap = actors.WakeHorizon / 3
-	// retriesMax is how often a failed sweep is retried before the next is due.
-	retriesMax = 3
-)
 
 // Status is what the guardian knows of this boot.
 type Status struct {
@@ -32,44 +31,85 @@ type Status struct {
 	Started time.Time `json:"started"`
 	Found   int       `json:"found" doc:"Actors with unfinished work at boot."`
 	Problem string    `json:"problem,omitempty" doc:"Why the last sweep failed."`
+	// BreakerUntil is set while the crash-loop breaker holds the channels back.
+	BreakerUntil time.Time `json:"breaker_until,omitzero" doc:"Set while the crash-loop breaker is tripped."`
 }
 
 // Guardian is the way in to the guardian actor.
 type Guardian struct {
-	runtime *actors.Runtime
-	store   persistence.Store
-	log     logrus.FieldLogger
-	bootID  string
+	runtime  *actors.Runtime
+	log      logrus.FieldLogger
+	group    *actors.Group[excuse, sweep, Status, swept]
+	settings func() config.Recovery
+	breaker  func(tripped bool)
+
+	boot    Boot
+	earlier []Boot
 	status  atomic.Pointer[Status]
 }
 
-// New registers the guardian with a runtime.
-func New(runtime *actors.Runtime, store persistence.Store, log logrus.FieldLogger) *Guardian {
-	g := &Guardian{runtime: runtime, store: store, log: log.WithField("subsystem", "guardian"), bootID: actors.NewID(time.Now())}
-	g.status.Store(&Status{})
-	actors.Register(runtime, actors.Kind[struct{}, sweep, Status, swept]{
-		Name:     KindName,
-		Resident: true,
-		Machine: func(persistence.Address) actors.Machine[struct{}, sweep, Status, swept] {
-			return &machine{bootID: g.bootID}
+// New reads the record of boots, and registers the guardian with a runtime. If the
+// record is unreadable it begins a new one, and also returns the error.
+func New(ctx context.Context, runtime *actors.Runtime, settings func() config.Recovery) (*Guardian, error) {
+	g := &Guardian{runtime: runtime, log: runtime.Log.WithField("subsystem", "guardian"), settings: settings}
+	var record history
+	_, err := actors.Read(ctx, runtime.Store, persistence.DefaultTenant, persistence.SnapshotKey(KindName, KindName), &record)
+	if err != nil {
+		record, err = history{}, fmt.Errorf("the record of earlier boots is unreadable, and was begun anew: %w", err)
+	}
+	g.earlier, g.boot = record.Boots, record.next(runtime.Scheduler.Now())
+
+	g.group = actors.Register(runtime, actors.Kind[excuse, sweep, Status, swept]{
+		Name:       KindName,
+		Resident:   true,
+		Expendable: true, // No other work would be recovered if it could not start.
+		Machine: func(persistence.Address) actors.Machine[excuse, sweep, Status, swept] {
+			return &machine{boot: g.boot, settings: settings}
 		},
 		Worker: func(persistence.Address) actors.Worker[sweep, Status, swept] { return worker{g} },
 	})
-	return g
+	return g, err
 }
 
-// Start begins the sweeps.
-func (g *Guardian) Start() {
+// Start begins the sweeps. Once this boot is on disk it calls breaker, and again
+// whenever the answer changes. Breaker must not block.
+func (g *Guardian) Start(breaker func(tripped bool)) {
+	g.breaker = breaker
 	g.runtime.Rouse(persistence.Address{Tenant: persistence.DefaultTenant, Kind: KindName, Name: KindName})
 }
 
 // Status returns what the guardian last announced.
-func (g *Guardian) Status() Status { return *g.status.Load() }
+func (g *Guardian) Status() Status {
+	if status := g.status.Load(); status != nil {
+		return *status
+	}
+	return Status{Boot: g.boot.Number, Started: g.boot.Started}
+}
+
+// Boot returns the number of this boot.
+func (g *Guardian) Boot() int { return g.boot.Number }
+
+// Boots returns the boots on record, oldest first. The last is this one.
+func (g *Guardian) Boots() []Boot { return append(slices.Clone(g.earlier), g.boot) }
+
+// LastAlive returns the last heartbeat of an earlier boot, or zero if it is not on record.
+func (g *Guardian) LastAlive(boot int) time.Time {
+	if i := slices.IndexFunc(g.earlier, func(b Boot) bool { return b.Number == boot }); i >= 0 {
+		return g.earlier[i].Alive
+	}
+	return time.Time{}
+}
+
+// Excuse tells the breaker that one turn, now tombstoned, accounts for the ends of
+// some boots. If the word is lost, the breaker merely waits out its window.
+func (g *Guardian) Excuse(boots []int) {
+	g.group.Post(persistence.DefaultTenant, KindName, excuse{boots}, func(error) {})
+}
 
 type worker struct{ *Guardian }
 
 func (w worker) Run(ctx context.Context, e sweep) swept {
-	unfinished, err := w.store.Unfinished(ctx, e.due)
+	unfinished, err := w.runtime.Store.Unfinished(ctx, e.due)
 	for _, address := range unfinished {
 		w.runtime.Rouse(address)
 	}
@@ -78,10 +118,22 @@ func (w worker) Run(ctx context.Context, e sweep) swept {
 
 func (w worker) Observe(status Status) {
 	before := w.status.Swap(&status)
+	tripped := !status.BreakerUntil.IsZero()
+	switch {
+	case before == nil && tripped:
+		w.log.WithField("until", status.BreakerUntil.Format(time.RFC3339)).Error(BreakerAdvice)
+		w.breaker(true)
+	case before == nil:
+		w.breaker(false)
+	case !tripped && !before.BreakerUntil.IsZero():
+		w.log.Info("the crash-loop breaker is clear, and the channels start")
+		w.breaker(false)
+	}
+
 	switch {
 	case status.Problem != "":
 		w.log.WithField("error", status.Problem).Error("could not look for unfinished work; trying again")
-	case status.Found != before.Found:
+	case before != nil && status.Found > before.Found:
 		w.log.WithFields(logrus.Fields{"boot": status.Boot, "actors": status.Found}).Info("found unfinished work")
 	}
 }

@@ -1,12 +1,24 @@
 package guardian
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/config"
 )
 
-type tx = actors.Tx[struct{}, sweep, Status]
+const (
+	// sweepGap leaves room within the wake horizon for a sweep that is late.
+	sweepGap = actors.WakeHorizon / 3
+	// retriesMax is how often a failed sweep is retried before the next is due.
+	retriesMax = 3
+)
+
+type tx = actors.Tx[excuse, sweep, Status]
+
+// excuse is the one message: see [Guardian.Excuse]. It is never stored.
+type excuse struct{ boots []int }
 
 // sweep rouses every actor that has work to do by a time.
 type sweep struct{ due time.Time }
@@ -18,55 +30,71 @@ type swept struct {
 
 // machine is the rules of the guardian.
 type machine struct {
-	Boot    int       `json:"boot"`
-	BootID  string    `json:"boot_id"` // tells a new process from a restart of this actor
-	Started time.Time `json:"started"`
+	history
 
-	bootID   string
-	status   Status
-	sweeping bool
-	swept    bool
-	failures int
-	next     time.Time
+	boot     Boot
+	settings func() config.Recovery
+
+	status    Status
+	announced Status
+	sweeping  bool
+	swept     bool
+	failures  int
+	next      time.Time
 }
 
-func (m *machine) Start(tx *tx) {
-	if m.BootID != m.bootID {
-		m.Boot, m.BootID, m.Started = m.Boot+1, m.bootID, tx.Now
+func (m *machine) Start(*tx) {
+	if len(m.Boots) == 0 || m.current().Number != m.boot.Number {
+		m.Boots = append(m.Boots[max(0, len(m.Boots)-bootsMax):], m.boot)
 	}
-	m.status = Status{Boot: m.Boot, Started: m.Started}
-	tx.Announce(m.status)
+	m.status = Status{Boot: m.boot.Number, Started: m.boot.Started, BreakerUntil: m.boot.Started.Add(m.settings().BreakerWindow)}
 }
 
-func (*machine) Receive(*tx, struct{}) error { return nil }
+func (m *machine) Receive(_ *tx, e excuse) error {
+	for i, boot := range m.Boots {
+		if boot.Number != m.boot.Number && slices.Contains(e.boots, boot.Number) {
+			m.Boots[i].Excused = true
+		}
+	}
+	return nil
+}
 
 func (m *machine) Return(tx *tx, r swept) {
 	m.sweeping, m.next, m.status.Problem = false, tx.Now.Add(sweepGap), ""
-	switch {
-	case r.err != nil:
+	if r.err != nil {
 		m.status.Problem = r.err.Error()
-		if m.failures++; m.failures <= retriesMax {
+		if m.failures = (m.failures + 1) % (retriesMax + 1); m.failures > 0 {
 			m.next = tx.Now.Add(actors.Backoff(m.failures))
-		} else {
-			m.failures = 0
 		}
-	case !m.swept:
-		m.swept, m.status.Found = true, r.found
-		fallthrough
-	default:
-		m.failures = 0
+		return
 	}
-	tx.Announce(m.status)
+
+	m.failures = 0
+	if !m.swept {
+		m.swept, m.status.Found = true, r.found
+	} else if r.found > 0 {
+		m.current().Alive = tx.Now
+	}
 }
 
 func (m *machine) Advance(tx *tx) {
+	if !tx.Now.Before(m.status.BreakerUntil) || !m.looping(m.settings()) {
+		m.status.BreakerUntil = time.Time{}
+	}
+	if m.status != m.announced {
+		m.announced = m.status
+		tx.Announce(m.status)
+	}
+
 	switch {
 	case tx.Phase != actors.Running:
-		m.next = time.Time{}
+		m.current().Stopped, m.current().Alive, m.next = true, tx.Now, time.Time{}
 	case !m.sweeping && !tx.Now.Before(m.next):
 		m.sweeping, m.next = true, time.Time{}
 		tx.Start(sweep{due: tx.Now.Add(actors.WakeHorizon)})
 	}
 }
 
-func (m *machine) Agenda() actors.Agenda { return actors.Agenda{Timer: m.next} }
+func (m *machine) Agenda() actors.Agenda {
+	return actors.Agenda{Timer: actors.Earliest(m.next, m.status.BreakerUntil)}
+}

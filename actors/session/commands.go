@@ -1,7 +1,6 @@
 package session
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +21,9 @@ const (
 	CommandStatus  Command = "status"
 	CommandResend  Command = "resend"
 	CommandRecover Command = "recover"
+	CommandRetry   Command = "retry"
+	CommandApprove Command = "approve"
+	CommandDeny    Command = "deny"
 	CommandHelp    Command = "help"
 	// CommandStart is what Telegram sends when a person first opens the bot.
 	CommandStart Command = "start"
@@ -32,7 +34,9 @@ const helpText = `Write to me, and I answer. These commands act at once:
 /stop: stop the work in progress, and what waits behind it
 /status: show what I am doing
 /resend: send again a reply that may not have arrived
+/retry: take up the last request that got no answer
 /recover: go on after I have given up on a request
+/approve, /deny: decide on a call that waits; add "always" to approve it for good
 /help: show this list`
 
 // ParseCommand returns the command that text begins with and the rest of text,
@@ -47,7 +51,10 @@ func ParseCommand(text string) (_ Command, rest string) {
 		word, rest = after[:end], strings.TrimSpace(after[end:])
 	}
 	command := Command(strings.ToLower(word))
-	known := []Command{CommandNew, CommandReset, CommandStop, CommandStatus, CommandResend, CommandRecover, CommandHelp, CommandStart}
+	known := []Command{
+		CommandNew, CommandReset, CommandStop, CommandStatus, CommandResend, CommandRecover,
+		CommandRetry, CommandApprove, CommandDeny, CommandHelp, CommandStart,
+	}
 	if !slices.Contains(known, command) {
 		return "", text
 	}
@@ -71,8 +78,10 @@ func (m *machine) command(tx *tx, input *Input) {
 		m.answer(tx, input, m.status(tx))
 	case CommandResend:
 		m.resend(tx, input)
-	case CommandRecover:
-		m.recover(tx, input)
+	case CommandRecover, CommandRetry:
+		m.takeUp(tx, input)
+	case CommandApprove, CommandDeny:
+		m.decide(tx, input)
 	default:
 		m.answer(tx, input, helpText)
 	}
@@ -99,8 +108,7 @@ func (m *machine) stop(tx *tx) string {
 		return "Nothing is running."
 	}
 	if m.Turn != nil {
-		m.halt(tx, "the user stopped the turn")
-		m.finish(tx, notice(m.Turn.ID, "Stopped on request.", agent.End{Status: agent.TurnCancelled}))
+		m.cancel(tx, "the user stopped the turn", "Stopped on request.")
 	}
 	if waiting := m.skipWaiting(tx, agent.TurnCancelled, "Cancelled before it ran."); waiting > 0 {
 		return "Stopped. " + count(waiting, "waiting message was", "waiting messages were") + " cancelled."
@@ -115,25 +123,34 @@ func (m *machine) reset(tx *tx) string {
 		text = m.stop(tx) + " " + text
 	}
 	m.Revision++
-	m.Base, m.Tombstone, m.Notes, m.Instructions = m.Last, nil, nil, ""
+	m.Base, m.Tombstone, m.Unfinished, m.Notes, m.Instructions = m.Last, nil, nil, nil, ""
 	return text
 }
 
-// recover lifts a tombstone, and goes on with its work in a turn that has a new
-// budget and the old doubts.
-func (m *machine) recover(tx *tx, input *Input) {
-	if m.Tombstone == nil {
+// takeUp goes on with the last request that got no answer, and lifts any tombstone.
+// The turn has a new budget, the authority of whoever asks, and the old doubts.
+func (m *machine) takeUp(tx *tx, input *Input) {
+	left := m.Unfinished
+	switch {
+	case left == nil && input.Command == CommandRecover:
 		m.answer(tx, input, "There is nothing to recover: this session is working normally.")
 		return
+	case left == nil:
+		m.answer(tx, input, "There is nothing to retry: no request was left without an answer.")
+		return
 	}
-	m.Revision++
+
+	note := "The user asks you to take up the request that ended without an answer."
+	if m.Tombstone != nil {
+		m.Revision++
+		note += " It may be what brought the gateway down, so consider another way to do it."
+	}
 	m.Turns++
-	m.Turn = &turn{ID: input.Turn, Origin: input.Origin, Doubts: m.Tombstone.Doubts}
-	m.Tombstone = nil
-	m.Turn.Note = "The user asks you to take up the request that was given up. It may be what brought the gateway down, so consider another way to do it."
+	m.Tombstone, m.Unfinished = nil, nil
+	m.Turn = &turn{ID: input.Turn, Origin: input.Origin, Open: tx.Waiting() == 0, Input: left.Input, Doubts: left.Doubts, Note: note}
 	if len(input.Parts) > 0 {
 		m.flushNotes(tx)
-		m.appendInput(tx, input)
+		m.Turn.Input = m.appendInput(tx, input.Turn, input)
 	}
 }
 
@@ -144,31 +161,4 @@ func (m *machine) resend(tx *tx, input *Input) {
 	}
 	m.Undelivered = false
 	delivery.Resend(&tx.Writes, *input.Origin.Route)
-}
-
-func (m *machine) status(tx *tx) string {
-	settings := m.settings().Config.Agents[m.name.Agent()]
-	lines := []string{
-		fmt.Sprintf("Agent: %s, on `%s`, with %s access", m.name.Agent(), settings.Model, settings.Access),
-		"State: " + m.activity(tx),
-	}
-	if waiting := tx.Waiting(); waiting > 0 {
-		lines = append(lines, "Waiting: "+count(waiting, "message", "messages"))
-	}
-	lines = append(lines, fmt.Sprintf("So far: %s, %d tokens in, %d out", count(m.Turns, "turn", "turns"), m.Usage.Input, m.Usage.Output))
-	return strings.Join(lines, "\n")
-}
-
-func (m *machine) activity(tx *tx) string {
-	switch {
-	case m.Tombstone != nil:
-		return "tombstoned, because " + m.Tombstone.Reason + ". " + tombstoneCure
-	case m.running() && m.Turn.InFlight == calling:
-		return fmt.Sprintf("running `%s`, at step %d", m.Turn.Calls[0].Name, m.Turn.Steps)
-	case m.running():
-		return fmt.Sprintf("waiting for the model, at step %d", m.Turn.Steps)
-	case m.Turn != nil || tx.Waiting() > 0:
-		return "waiting for its turn to run"
-	}
-	return "idle"
 }

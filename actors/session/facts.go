@@ -1,13 +1,17 @@
 package session
 
 import (
+	"time"
+
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/metrics"
 )
 
-// fact is something that a session has committed, for those who watch it and for the log.
+// fact is something that a session has committed, for those who watch it, the log
+// and the metrics.
 type fact interface{ observe(*worker) }
 
 type (
@@ -16,34 +20,55 @@ type (
 		turn   string
 		reason error
 	}
-	failed  struct{ turn, reason string }
+	failed struct{ turn, reason string }
+	ended  struct {
+		turn         string
+		status       agent.TurnStatus
+		ran, resumed bool
+		took         time.Duration
+	}
+	restartAsked struct{ turn, reason string }
+
 	resumed struct {
-		turn    string
-		route   *delivery.Route
-		attempt int
-		was     flight
-		aborted bool
+		turn     string
+		route    *delivery.Route
+		attempt  int
+		was      flight
+		refunded bool
+		age      time.Duration
 	}
-	finished struct {
-		turn   string
-		status agent.TurnStatus
+	expired struct {
+		turn string
+		age  time.Duration
 	}
-	entombed struct{ turn, reason string }
+	lostAccess struct {
+		turn, sender string
+		interrupted  bool
+	}
+	entombed struct {
+		turn, reason string
+		deaths       []int
+	}
 )
 
 func (w *worker) Observe(f fact) { f.observe(w) }
 
 func (w *worker) turnLog(turn string) *logrus.Entry {
-	return w.log.WithFields(logrus.Fields{"subsystem": "session", "tenant": w.tenant, "session": w.name, "turn": turn})
+	return w.runtime.Log.WithFields(logrus.Fields{"subsystem": "session", "tenant": w.tenant, "session": w.name, "turn": turn})
 }
 
-func (w *worker) recoveryLog(turn string) *logrus.Entry {
-	return w.turnLog(turn).WithField("subsystem", "main-session-restart-recovery")
+// recovery counts a decision on an interrupted turn, and returns the log for it.
+func (w *worker) recovery(turn, outcome string) *logrus.Entry {
+	w.runtime.Metrics.Recoveries.WithLabelValues(outcome).Inc()
+	return w.turnLog(turn).WithFields(logrus.Fields{"subsystem": "main-session-restart-recovery", "outcome": outcome})
 }
 
 func (f appended) observe(w *worker) {
 	w.history.add(f.entry)
 	w.hub.publish(topic{w.tenant, w.name}, Event{Entry: f.entry})
+	if f.entry.Speaker == agent.ToolResult {
+		w.runtime.Metrics.ToolCalls.WithLabelValues(string(f.entry.Outcome)).Inc()
+	}
 }
 
 func (f refused) observe(w *worker) {
@@ -54,17 +79,52 @@ func (f failed) observe(w *worker) {
 	w.turnLog(f.turn).WithField("reason", f.reason).Warn("a turn failed")
 }
 
-func (f resumed) observe(w *worker) {
-	w.recoveryLog(f.turn).WithFields(logrus.Fields{"attempt": f.attempt, "in_flight": f.was, "aborted_by_drain": f.aborted}).Info("resumed")
-	if f.route != nil {
-		w.deliveries.Gesture(w.tenant, *f.route, resumedText)
+func (f ended) observe(w *worker) {
+	w.runtime.Metrics.Turns.WithLabelValues(string(f.status)).Inc()
+	if f.ran {
+		w.runtime.Metrics.TurnSeconds.Observe(f.took.Seconds())
+	}
+	if f.resumed && f.status != agent.TurnTombstoned && f.status != agent.TurnExpired && f.status != agent.TurnRefused {
+		w.recovery(f.turn, metrics.Finished).WithField("status", f.status).Info("finished")
 	}
 }
 
-func (f finished) observe(w *worker) {
-	w.recoveryLog(f.turn).WithField("status", f.status).Info("finished")
+func (f restartAsked) observe(w *worker) {
+	w.turnLog(f.turn).WithField("reason", f.reason).Info("an agent asks for a restart")
+	if w.Restart != nil {
+		w.Restart()
+	}
+}
+
+func (a Approval) observe(w *worker) {
+	w.runtime.Metrics.Approvals.WithLabelValues(string(a.State)).Inc()
+	w.turnLog(a.Turn).WithFields(logrus.Fields{"approval": a.ID, "tool": a.Tool, "by": a.By}).Info("an approval is " + string(a.State))
+}
+
+func (f resumed) observe(w *worker) {
+	w.runtime.Metrics.RecoveryAge.Observe(f.age.Seconds())
+	w.recovery(f.turn, metrics.Resumed).WithFields(logrus.Fields{"attempt": f.attempt, "during": f.was, "refunded": f.refunded}).Info("resumed")
+	if f.route != nil {
+		w.Deliveries.Gesture(w.tenant, *f.route, resumedText)
+	}
+}
+
+func (f expired) observe(w *worker) {
+	w.runtime.Metrics.RecoveryAge.Observe(f.age.Seconds())
+	w.recovery(f.turn, metrics.Expired).WithField("age", f.age.Round(time.Second).String()).Warn("too old to resume; the user is offered /retry")
+}
+
+func (f lostAccess) observe(w *worker) {
+	log := w.turnLog(f.turn)
+	if f.interrupted {
+		log = w.recovery(f.turn, metrics.Refused)
+	}
+	log.WithField("sender", f.sender).Warn("ended a turn whose sender has lost access")
 }
 
 func (f entombed) observe(w *worker) {
-	w.recoveryLog(f.turn).WithFields(logrus.Fields{"reason": f.reason, "cure": tombstoneCure}).Warn("tombstoned")
+	w.recovery(f.turn, metrics.Tombstoned).WithFields(logrus.Fields{"reason": f.reason, "cure": tombstoneCure}).Warn("tombstoned")
+	if len(f.deaths) > 0 {
+		w.Guardian.Excuse(f.deaths)
+	}
 }

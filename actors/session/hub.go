@@ -70,6 +70,12 @@ func (h *hub) unwatch(w *watch) {
 	}
 }
 
+func (h *hub) watched(t topic) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.watches[t]) > 0
+}
+
 // take returns the events that wait, and whether any entry was dropped.
 func (h *hub) take(w *watch) (events []Event, lagged bool) {
 	h.mu.Lock()

@@ -35,6 +35,17 @@ type Origin struct {
 	// Route is nil for an API caller, whose answer stays in the session.
 	Route *delivery.Route `json:"route,omitempty"`
 	Group bool            `json:"group,omitempty"`
+	// Unattended marks a caller that reads only the answer. It cannot be asked for
+	// an approval, and each of its inputs gets a turn of its own.
+	Unattended bool `json:"unattended,omitempty"`
+}
+
+// same reports whether two inputs have one sender, one authority and one way back.
+func (o Origin) same(other Origin) bool {
+	if (o.Route == nil) != (other.Route == nil) || (o.Route != nil && *o.Route != *other.Route) {
+		return false
+	}
+	return o.Sender == other.Sender && o.Role == other.Role && o.Unattended == other.Unattended
 }
 
 // message is what a session receives: one of its fields.

@@ -1,24 +1,10 @@
 package session
 
 import (
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
-	"github.com/holdfast-gateway/holdfast/actors/delivery"
-	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/persistence"
-)
-
-// WaitingMax is how many inputs may wait behind a session's turn.
-const WaitingMax = 1000
-
-// Why a session refuses an input.
-var (
-	ErrTombstoned = errors.New("this session is tombstoned")
-	ErrQueueFull  = fmt.Errorf("this session already has %d messages waiting; send it again later, or send /stop to clear them", WaitingMax)
-	ErrNoAgent    = errors.New("there is no such agent")
 )
 
 type tx = actors.Tx[message, effect, fact]
@@ -34,9 +20,16 @@ type machine struct {
 	// since is when this incarnation started what is in flight. If it is zero,
 	// whatever is in flight was interrupted.
 	since time.Time
+	// charged says that what is in flight is the first dispatch of a paid attempt.
+	charged bool
+	// lastAttemptUntil is when the turn lets the next last attempt start beside it.
+	lastAttemptUntil time.Time
+	// stalls counts dispatches in a row that could not be prepared, and retryAt is the next.
+	stalls  int
+	retryAt time.Time
 }
 
-func (m *machine) settings() *Settings { return m.service.settings.Load() }
+func (m *machine) settings() *Settings { return m.service.Settings() }
 
 func (m *machine) running() bool { return !m.since.IsZero() }
 
@@ -44,75 +37,27 @@ func (m *machine) interrupted() bool {
 	return m.Turn != nil && m.Turn.InFlight != between && !m.running()
 }
 
-// Start leaves an interrupted turn to Advance, so that a /stop in the inbox comes first.
-func (*machine) Start(*tx) {}
-
-func (m *machine) Receive(tx *tx, msg message) error {
-	if msg.Undelivered != nil {
-		m.undelivered(tx, msg.Undelivered)
-		return nil
-	}
-	input := msg.Input
-	if input == nil {
-		return nil
-	}
-
-	refusal := m.refusal(tx, input)
-	if refusal != nil {
-		tx.Announce(refused{turn: input.Turn, reason: refusal})
-	}
-	if msg.caller != nil {
-		if refusal != nil {
-			return refusal
-		}
-		msg.caller.record(&tx.Writes, m.name, input.Turn)
-	}
-
+// Start only takes note of an interruption. Advance acts on it, so that a /stop in
+// the inbox comes first.
+func (m *machine) Start(tx *tx) {
+	t := m.Turn
 	switch {
-	case refusal != nil:
-		m.refuse(tx, input, refusal)
-	case input.Command != "":
-		m.command(tx, input)
-	default:
-		tx.Postpone()
-	}
-	return nil
-}
-
-// refusal returns why the session cannot take an input, or nil.
-func (m *machine) refusal(tx *tx, input *Input) error {
-	_, known := m.settings().Config.Agents[m.name.Agent()]
-	switch {
-	case input.Command != "":
-		return nil
-	case m.Tombstone != nil:
-		return fmt.Errorf("%w: %s. %s", ErrTombstoned, m.Tombstone.Reason, tombstoneCure)
-	case !known:
-		return fmt.Errorf("%w as %q in the config", ErrNoAgent, m.name.Agent())
-	case tx.Waiting() >= WaitingMax:
-		return ErrQueueFull
-	}
-	return nil
-}
-
-// refuse ends an input that was already acknowledged, so it is kept and answered.
-func (m *machine) refuse(tx *tx, input *Input, reason error) {
-	text := "That message was not run, because " + reason.Error()
-	m.skip(tx, input, agent.TurnRefused, text)
-	if m.Tombstone == nil || m.Tombstone.remind(tx.Now) {
-		m.say(tx, input.Origin, delivery.Remark, text)
+	case t == nil:
+	case m.awaitsRestart():
+		tx.Announce(restartAsked{turn: t.ID})
+	case m.interrupted(), t.Boot != 0 && t.Boot != m.boot() && t.Approval == nil:
+		m.openCase(tx)
 	}
 }
 
-func (m *machine) undelivered(tx *tx, failed *delivery.Undelivered) {
-	m.Undelivered = true
-	m.append(tx, agent.Entry{Speaker: agent.Notice, Parts: agent.Text("A reply could not be delivered: " + failed.Reason)})
-	m.note("One of your earlier replies could not be delivered to the chat. The user can get it with /resend.")
-}
+func (m *machine) boot() int { return m.service.Guardian.Boot() }
 
 func (m *machine) Return(tx *tx, r result) {
 	m.land(tx.Now)
 	m.Turn.InFlight = between
+	if _, stalled := r.(unprepared); !stalled {
+		m.charged, m.stalls = false, 0
+	}
 	r.apply(m, tx)
 }
 
@@ -125,22 +70,14 @@ func (m *machine) land(now time.Time) {
 }
 
 func (m *machine) Advance(tx *tx) {
-	switch {
-	case !m.running():
-	case !tx.Now.Before(m.deadline()):
-		m.timeOut(tx)
-	case tx.Phase == actors.Aborting:
-		m.abort(tx)
-	}
-
+	m.supervise(tx)
 	for !m.running() && !tx.Full() {
 		switch {
-		case m.interrupted() && m.Turn.Attempts >= m.settings().Config.Recovery.Attempts:
-			m.entomb(tx)
+		case m.conclude(tx):
 		case !m.mayRun(tx):
-			tx.Release(m.service.slots)
+			m.yield(tx)
 			return
-		case !tx.Take(m.service.slots):
+		case !m.takeSlots(tx):
 			return
 		case m.Turn == nil:
 			m.begin(tx, tx.Next().Input)
@@ -152,16 +89,64 @@ func (m *machine) Advance(tx *tx) {
 	}
 }
 
-// mayRun reports whether there is work that the phase allows. In a drain no turn
-// starts, and a chat turn parks; one with a waiting API caller runs to its end.
-func (m *machine) mayRun(tx *tx) bool {
-	switch tx.Phase {
-	case actors.Running:
-		return m.Turn != nil || tx.Waiting() > 0
-	case actors.Draining:
-		return m.Turn != nil && !m.interrupted() && m.Turn.Origin.Route == nil
+// supervise ends what is in flight, if it is not to go on.
+func (m *machine) supervise(tx *tx) {
+	if !m.lastAttemptUntil.IsZero() && !tx.Now.Before(m.lastAttemptUntil) {
+		m.endLastAttempt(tx)
+	}
+	if !tx.Now.Before(m.retryAt) {
+		m.retryAt = time.Time{}
+	}
+	switch {
+	case m.superseded(tx):
+		m.cancel(tx, "a newer message interrupted the turn", "Interrupted by a newer message.")
+	case !m.running():
+	case !tx.Now.Before(m.deadline()):
+		m.timeOut(tx)
+	case tx.Phase == actors.Aborting:
+		m.abort(tx)
+	}
+}
+
+// conclude takes a decision that needs no slot, and reports whether there was one.
+func (m *machine) conclude(tx *tx) bool {
+	switch {
+	case m.Turn == nil:
+		return false
+	case m.awaitsApproval():
+		return m.reviewApproval(tx)
+	case m.interrupted():
+		return m.giveUp(tx)
 	}
 	return false
+}
+
+// mayRun reports whether there is work that can go on now. In a drain no turn
+// starts, and a turn parks unless an API caller waits for it.
+func (m *machine) mayRun(tx *tx) bool {
+	switch {
+	case m.Turn == nil:
+		return tx.Phase == actors.Running && tx.Waiting() > 0
+	case m.awaitsApproval(), m.awaitsRestart(), !m.retryAt.IsZero(), tx.Phase == actors.Aborting:
+		return false
+	case tx.Phase == actors.Draining:
+		return !m.interrupted() && m.Turn.Origin.Route == nil && m.service.hub.watched(topic{m.tenant, m.name})
+	}
+	return true
+}
+
+func (m *machine) takeSlots(tx *tx) bool {
+	if m.onLastAttempt() && !tx.Take(m.service.lastAttempts) {
+		tx.Release(m.service.slots)
+		return false
+	}
+	return tx.Take(m.service.slots)
+}
+
+// yield gives back all that the session holds while it runs.
+func (m *machine) yield(tx *tx) {
+	tx.Release(m.service.slots)
+	m.endLastAttempt(tx)
 }
 
 func (m *machine) deadline() time.Time {
@@ -169,12 +154,26 @@ func (m *machine) deadline() time.Time {
 }
 
 func (m *machine) Agenda() actors.Agenda {
-	agenda := actors.Agenda{
-		Stored: persistence.Agenda{Busy: m.Turn != nil},
-		Spent:  m.name.Channel() == ChannelOnce,
+	agenda := actors.Agenda{Timer: actors.Earliest(m.retryAt, m.lastAttemptUntil), Spent: m.name.Channel() == ChannelOnce}
+	switch {
+	case m.Turn == nil:
+		agenda.Expires = m.expiry(m.Updated)
+	case m.awaitsApproval():
+		agenda.Stored.Wake = m.Turn.Approval.Expires
+	default:
+		agenda.Stored.Busy = true
 	}
 	if m.running() {
-		agenda.Timer, agenda.Working = m.deadline(), true
+		agenda.Timer, agenda.Working = actors.Earliest(agenda.Timer, m.deadline()), true
 	}
 	return agenda
+}
+
+// expiry returns when something that is written now vanishes. Only the session of
+// a request that stands alone ever does.
+func (m *machine) expiry(now time.Time) time.Time {
+	if m.name.Channel() != ChannelOnce {
+		return time.Time{}
+	}
+	return now.Add(resultFor)
 }

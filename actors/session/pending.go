@@ -2,11 +2,12 @@ package session
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -51,14 +52,11 @@ func (s *Service) Find(ctx context.Context, tenant persistence.Tenant, name Name
 }
 
 func (p *Pending) reload(ctx context.Context) error {
-	values, err := p.service.store.Get(ctx, p.watch.topic.tenant, resultKey(p.Session, p.Result.Turn))
-	if err != nil {
-		return err
-	}
-	if values[0] == nil {
+	found, err := actors.Read(ctx, p.service.runtime.Store, p.watch.topic.tenant, resultKey(p.Session, p.Result.Turn), &p.Result)
+	if err == nil && !found {
 		return fmt.Errorf("%w in this session; results are kept for 7 days", ErrNoTurn)
 	}
-	return json.Unmarshal(values[0], &p.Result)
+	return err
 }
 
 // Wait returns once the turn has ended and Result says how, or with ctx's error.
@@ -96,10 +94,10 @@ func (p *Pending) consume(each func([]Event)) (lagged bool) {
 		switch {
 		case event.Draft != nil && event.Draft.Turn == p.Result.Turn:
 			own = append(own, event)
-		case event.Entry != nil && event.Entry.Turn == p.Result.Turn:
+		case event.Entry != nil && concerns(event.Entry, p.Result.Turn):
 			own = append(own, event)
 			if event.Entry.End != nil {
-				p.Result = resultOf(event.Entry)
+				p.Result = resultOf(p.Result.Turn, event.Entry)
 			}
 		}
 	}
@@ -107,6 +105,10 @@ func (p *Pending) consume(each func([]Event)) (lagged bool) {
 		each(own)
 	}
 	return lagged
+}
+
+func concerns(entry *agent.Entry, input string) bool {
+	return entry.Turn == input || (entry.End != nil && slices.Contains(entry.End.Joined, input))
 }
 
 // Close lets go of the turn, which runs on.

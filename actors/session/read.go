@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -21,6 +22,7 @@ type Activity string
 const (
 	Idle       Activity = "idle"
 	Working    Activity = "working"
+	Asking     Activity = "asking" // for an approval
 	Tombstoned Activity = "tombstoned"
 	Unreadable Activity = "unreadable"
 )
@@ -29,7 +31,7 @@ const (
 type Summary struct {
 	Name    Name        `json:"name"`
 	Agent   string      `json:"agent"`
-	State   Activity    `json:"state" enum:"idle,working,tombstoned,unreadable"`
+	State   Activity    `json:"state" enum:"idle,working,asking,tombstoned,unreadable"`
 	Reason  string      `json:"reason,omitempty" doc:"Why it is tombstoned or unreadable."`
 	Turn    string      `json:"turn,omitempty" doc:"The turn in progress."`
 	Turns   int         `json:"turns"`
@@ -52,6 +54,8 @@ func summarize(name Name, snapshot []byte) Summary {
 	switch {
 	case s.Tombstone != nil:
 		summary.State, summary.Reason = Tombstoned, s.Tombstone.Reason
+	case s.awaitsApproval():
+		summary.State, summary.Turn = Asking, s.Turn.ID
 	case s.Turn != nil:
 		summary.State, summary.Turn = Working, s.Turn.ID
 	}
@@ -60,7 +64,7 @@ func summarize(name Name, snapshot []byte) Summary {
 
 // Get describes one session, without waking it.
 func (s *Service) Get(ctx context.Context, tenant persistence.Tenant, name Name) (Summary, error) {
-	values, err := s.store.Get(ctx, tenant, persistence.SnapshotKey(KindName, string(name)))
+	values, err := s.runtime.Store.Get(ctx, tenant, persistence.SnapshotKey(KindName, string(name)))
 	if err != nil {
 		return Summary{}, err
 	}
@@ -76,7 +80,7 @@ func (s *Service) List(ctx context.Context, tenant persistence.Tenant, after Nam
 	if after != "" {
 		r.After = persistence.SnapshotKey(KindName, string(after))
 	}
-	records, err := s.store.Scan(ctx, tenant, r)
+	records, err := s.runtime.Store.Scan(ctx, tenant, r)
 	summaries := make([]Summary, len(records))
 	for i, record := range records {
 		summaries[i] = summarize(Name(record.Key.Last()), record.Value)
@@ -92,15 +96,9 @@ type Page struct {
 
 // Entries returns a page of a session's transcript, oldest first.
 func (s *Service) Entries(ctx context.Context, tenant persistence.Tenant, name Name, page Page) ([]agent.Entry, error) {
-	records, err := s.store.Scan(ctx, tenant, persistence.Range{Prefix: entriesKey(name), After: entryKey(name, page.After), Limit: page.Limit})
+	records, err := s.runtime.Store.Scan(ctx, tenant, persistence.Range{Prefix: entriesKey(name), After: entryKey(name, page.After), Limit: page.Limit})
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]agent.Entry, len(records))
-	for i, record := range records {
-		if err := json.Unmarshal(record.Value, &entries[i]); err != nil {
-			return nil, fmt.Errorf("entry %s is unreadable: %w", record.Key.Last(), err)
-		}
-	}
-	return entries, nil
+	return actors.DecodeAll[agent.Entry](records)
 }

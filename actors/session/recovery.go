@@ -2,19 +2,59 @@ package session
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/agent"
 )
 
 const (
 	restartNote = "The gateway restarted in the middle of this turn. Go on from where it stands: the user will not ask again. " +
 		"Do not repeat work that is done. If a call's outcome is unknown, look at what it did before you rely on it."
-	resumedText   = "I was interrupted by a restart, and am picking up where I left off."
-	tombstoneCure = "Send /recover to go on with this history, or /new to start afresh."
+	resumedText = "I was interrupted by a restart, and am picking up where I left off."
 
-	reminderGap = 5 * time.Minute
+	// refundsMax is how often a turn that drains cut short goes on for free.
+	refundsMax = 10
+	// lastAttemptAlone is how long a last attempt runs before the next may start.
+	lastAttemptAlone = 30 * time.Second
 )
+
+// What a case says until its turn has ended.
+const (
+	outcomeWaiting = "waiting"
+	outcomeResumed = "resumed"
+	outcomeAgain   = "interrupted again"
+)
+
+// openCase records that this boot has found the turn cut short.
+func (m *machine) openCase(tx *tx) {
+	t := m.Turn
+	if t.Case != nil && t.Case.Boot != m.boot() {
+		m.fileCase(tx, outcomeAgain)
+	}
+	if m.interrupted() && !t.Aborted && t.Boot != m.boot() && !slices.Contains(t.Deaths, t.Boot) {
+		t.Deaths = append(t.Deaths, t.Boot)
+	}
+
+	t.Case = &guardian.Case{Boot: m.boot(), ID: t.ID, Session: string(m.name), Found: tx.Now, During: string(t.InFlight)}
+	switch t.InFlight {
+	case between:
+		t.Case.During = "parked"
+	case calling:
+		t.Case.Tool = t.Calls[0].Name
+	}
+	m.fileCase(tx, outcomeWaiting)
+}
+
+func (m *machine) fileCase(tx *tx, outcome string) {
+	t := m.Turn
+	t.Case.Outcome, t.Case.Attempts, t.Case.Doubts = outcome, t.Attempts, nil
+	for _, d := range t.Doubts {
+		t.Case.Doubts = append(t.Case.Doubts, d.Tool)
+	}
+	guardian.File(&tx.Writes, t.Case)
+}
 
 // abort gives up what is in flight because a drain is out of time. The next boot
 // finds it interrupted, as it would without the mark.
@@ -24,68 +64,86 @@ func (m *machine) abort(tx *tx) {
 	tx.Cancel()
 }
 
+// age returns how long ago the turn was interrupted: since the last heartbeat of
+// the process that ran it, and not since it began.
+func (m *machine) age(now time.Time) time.Duration {
+	t := m.Turn
+	if t.Boot == m.boot() {
+		return 0 // Only its actor restarted.
+	}
+	return max(0, min(now.Sub(t.Launched), now.Sub(m.service.Guardian.LastAlive(t.Boot))))
+}
+
+// refundable reports whether the next resume is free.
+func (b *budget) refundable() bool { return b.Aborted && b.Refunds < refundsMax }
+
+// giveUp ends an interrupted turn that is not to be resumed, and reports whether it did.
+func (m *machine) giveUp(tx *tx) bool {
+	t, settings := m.Turn, m.settings().Config.Recovery
+	switch age := m.age(tx.Now); {
+	case !m.vet(tx):
+	case !t.refundable() && t.Attempts >= settings.Attempts:
+		m.entomb(tx, fmt.Sprintf("its turn was interrupted %d times", t.Resumes+1), t.Deaths)
+	case age > settings.MaxAge:
+		tx.Announce(expired{turn: t.ID, age: age})
+		m.halt(tx, "the gateway was down for too long")
+		m.end(tx, fmt.Sprintf("Your request was interrupted %s ago, too long for me to go on unasked. Send /retry if you still want it.",
+			age.Round(time.Second)), agent.End{Status: agent.TurnExpired})
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *machine) onLastAttempt() bool {
+	return m.interrupted() && !m.Turn.refundable() && m.Turn.Attempts+1 >= m.settings().Config.Recovery.Attempts
+}
+
+func (m *machine) endLastAttempt(tx *tx) {
+	tx.Release(m.service.lastAttempts)
+	m.lastAttemptUntil = time.Time{}
+}
+
 // resume goes on with an interrupted turn. The attempt is charged in the commit
 // that starts it, so no crash and no way of waking the session can skip the charge.
 func (m *machine) resume(tx *tx) {
 	t := m.Turn
-	tx.Announce(resumed{turn: t.ID, route: t.Origin.Route, attempt: t.Attempts + 1, was: t.InFlight, aborted: t.Aborted})
-	t.Attempts++
-	t.Aborted = false
+	if m.onLastAttempt() {
+		m.lastAttemptUntil = tx.Now.Add(lastAttemptAlone)
+	}
+	if m.charged = !t.refundable(); m.charged {
+		t.Attempts++
+	} else {
+		t.Refunds++
+	}
+	tx.Announce(resumed{turn: t.ID, route: t.Origin.Route, attempt: t.Attempts, was: t.InFlight, refunded: !m.charged, age: m.age(tx.Now)})
+	t.Resumes++
+	t.Aborted, t.Screened, t.Note = false, false, restartNote
 
 	switch {
 	case t.InFlight == asking:
 		t.Steps-- // The same request is made again.
+	case t.InFlight == screening:
+		m.doubtInterrupted(tx)
 	case m.settings().Tools.Replay(t.Calls[0].Name) != agent.Safe:
 		m.halt(tx, "the gateway restarted")
 	}
 	t.InFlight = between
-	t.Note = restartNote
-	m.proceed(tx)
+	m.fileCase(tx, outcomeResumed)
 }
 
-// closeInterruptedCall closes the call that an earlier incarnation left in flight.
-func (m *machine) closeInterruptedCall(tx *tx) {
+// doubtInterrupted accounts for what an earlier incarnation left in flight, and
+// closes it if it is a call.
+func (m *machine) doubtInterrupted(tx *tx) {
 	t := m.Turn
-	if m.settings().Tools.Replay(t.Calls[0].Name) == agent.Safe {
+	switch {
+	case t.InFlight == screening && !slices.Contains(t.Doubts, hookDoubt):
+		t.Doubts = append(t.Doubts, hookDoubt)
+	case t.InFlight != calling:
+	case m.settings().Tools.Replay(t.Calls[0].Name) == agent.Safe:
 		m.closeCall(tx, agent.CallCancelled, "Cut short by a restart of the gateway. It changes nothing.")
-		return
+	default:
+		t.Doubts = append(t.Doubts, doubtOf(t.Calls[0]))
+		m.closeCall(tx, agent.CallUnknown, "Outcome unknown: the gateway restarted while this call ran. It may have done all, some or none of its work.")
 	}
-	t.Doubts = append(t.Doubts, doubtOf(t.Calls[0]))
-	m.closeCall(tx, agent.CallUnknown, "Outcome unknown: the gateway restarted while this call ran. It may have done all, some or none of its work.")
-}
-
-// entomb gives up on a turn that has spent its attempts, and closes the session
-// to further messages.
-func (m *machine) entomb(tx *tx) {
-	t := m.Turn
-	m.halt(tx, "the turn was given up")
-	m.Tombstone = &tombstone{
-		Time:   tx.Now,
-		Reason: fmt.Sprintf("a turn was interrupted %d times", t.Attempts+1),
-		Doubts: t.Doubts,
-	}
-	tx.Announce(entombed{turn: t.ID, reason: m.Tombstone.Reason})
-
-	text := fmt.Sprintf("I gave up on your request, because it was interrupted %d times. ", t.Attempts+1)
-	if waiting := tx.Waiting(); waiting > 0 {
-		text += count(waiting, "message that waited behind it was", "messages that waited behind it were") + " not run. "
-	}
-	m.end(tx, text+tombstoneCure, agent.End{Status: agent.TurnTombstoned})
-	m.skipWaiting(tx, agent.TurnRefused, "Not run, because the session was tombstoned. "+tombstoneCure)
-}
-
-// remind reports whether it is time to tell the user of the tombstone again.
-func (t *tombstone) remind(now time.Time) bool {
-	if now.Sub(t.Reminded) < reminderGap {
-		return false
-	}
-	t.Reminded = now
-	return true
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }

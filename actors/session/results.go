@@ -4,8 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
 )
 
 // result is what an effect brings back.
@@ -14,7 +15,13 @@ type result interface{ apply(*machine, *tx) }
 type (
 	modelAnswered struct{ agent.Response }
 	modelFailed   struct{ err error }
-	toolReturned  struct {
+	screened      struct{ hooks.Handling }
+	// unprepared is an effect that could not read what it needs, and so did nothing.
+	unprepared struct {
+		err   error
+		steps int // that its launch counted
+	}
+	toolReturned struct {
 		output  string
 		outcome agent.CallOutcome
 	}
@@ -29,16 +36,17 @@ func (r modelAnswered) apply(m *machine, tx *tx) {
 	case len(r.Calls) > 0:
 		m.append(tx, entry)
 		t.Calls = r.Calls
+	case strings.TrimSpace(r.Text) == "" && t.Said:
+		m.finish(tx, notice(t.ID, "", agent.End{Status: agent.TurnAnswered}), "") // The message tool has said it all.
 	case strings.TrimSpace(r.Text) == "":
-		m.fail(tx, "The model returned an empty answer. Please try again.")
+		m.fail(tx, "The model returned an empty answer. Send /retry to ask it again.")
 	default:
 		reply := r.Text
 		if r.Truncated {
 			reply += "\n\n(The answer stops here, at the model's output limit.)"
 		}
-		m.say(tx, t.Origin, delivery.Reply, reply)
 		entry.End = &agent.End{Status: agent.TurnAnswered, Truncated: r.Truncated}
-		m.finish(tx, entry)
+		m.finish(tx, entry, reply)
 	}
 }
 
@@ -69,3 +77,34 @@ func (r modelFailed) apply(m *machine, tx *tx) {
 }
 
 func (r toolReturned) apply(m *machine, tx *tx) { m.closeCall(tx, r.outcome, r.output) }
+
+func (r screened) apply(m *machine, tx *tx) {
+	t := m.Turn
+	t.Screened = true
+	if !r.Handled {
+		return
+	}
+	m.halt(tx, "a hook answered the request")
+	if strings.TrimSpace(r.Reply) == "" {
+		m.finish(tx, notice(t.ID, "", agent.End{Status: agent.TurnAnswered, Withdrawn: true}), "")
+		return
+	}
+	// The hook may have kept the message from the model on purpose.
+	m.finish(tx, notice(t.ID, r.Reply, agent.End{Status: agent.TurnAnswered, Withdrawn: true}), r.Reply)
+}
+
+// stallsMax is how often a dispatch that could not be prepared is tried again.
+const stallsMax = 3
+
+func (r unprepared) apply(m *machine, tx *tx) {
+	t := m.Turn
+	t.Steps -= r.steps
+	if m.charged {
+		t.Attempts, t.Owed, m.charged = t.Attempts-1, true, false
+	}
+	if m.stalls++; m.stalls <= stallsMax {
+		m.retryAt = tx.Now.Add(actors.Backoff(m.stalls))
+		return
+	}
+	m.fail(tx, "I could not read this conversation from the store ("+r.err.Error()+"). Send /retry, or /new to start afresh.")
+}

@@ -1,41 +1,54 @@
 package session
 
 import (
-	"sync/atomic"
-
-	"github.com/sirupsen/logrus"
-
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors/guardian"
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
+// Needs is what sessions take from the rest of the gateway.
+type Needs struct {
+	// Settings returns those now in effect.
+	Settings   func() *Settings
+	Deliveries *delivery.Service
+	Guardian   *guardian.Guardian
+	Authority  Authority
+	// Restart asks for a restart of the process, and does not block. It is nil where there can be none.
+	Restart func()
+}
+
+// Authority knows how far the senders in chats are trusted now. It does no I/O.
+type Authority interface {
+	// Role returns "" for a sender who has no access, and an error if it cannot tell.
+	Role(tenant persistence.Tenant, channel, sender string) (config.Role, error)
+}
+
 // Service is the way in to sessions from outside the actors.
 type Service struct {
-	runtime    *actors.Runtime
-	store      persistence.Store
-	deliveries *delivery.Service
-	log        logrus.FieldLogger
-	settings   atomic.Pointer[Settings]
+	Needs
+	runtime  *actors.Runtime
+	sessions *actors.Group[message, effect, fact, result]
 
-	sessions   *actors.Group[message, effect, fact, result]
-	slots      *actors.Slots
-	hub        hub
-	admissions admissions
+	slots *actors.Slots
+	// lastAttempts is one slot, so that a turn which kills the process cannot spend
+	// the last attempts of its neighbours.
+	lastAttempts *actors.Slots
+	hub          hub
+	admissions   admissions
 }
 
 // New registers sessions with a runtime.
-func New(runtime *actors.Runtime, store persistence.Store, deliveries *delivery.Service, settings *Settings, log logrus.FieldLogger) *Service {
+func New(runtime *actors.Runtime, needs Needs) *Service {
 	s := &Service{
-		runtime:    runtime,
-		store:      store,
-		deliveries: deliveries,
-		log:        log,
-		slots:      actors.NewSlots(settings.Config.Limits.ConcurrentTurns),
-		hub:        hub{watches: map[topic][]*watch{}},
-		admissions: admissions{newest: map[admission]chan struct{}{}},
+		Needs:        needs,
+		runtime:      runtime,
+		slots:        actors.NewSlots(needs.Settings().Config.Limits.ConcurrentTurns),
+		lastAttempts: actors.NewSlots(1),
+		hub:          hub{watches: map[topic][]*watch{}},
+		admissions:   admissions{newest: map[admission]chan struct{}{}},
 	}
-	s.settings.Store(settings)
 	s.sessions = actors.Register(runtime, actors.Kind[message, effect, fact, result]{
 		Name: KindName,
 		Machine: func(address persistence.Address) actors.Machine[message, effect, fact, result] {
@@ -48,5 +61,12 @@ func New(runtime *actors.Runtime, store persistence.Store, deliveries *delivery.
 	return s
 }
 
+// Reconfigured says that the settings have changed. Running turns see them at their next step.
+func (s *Service) Reconfigured() { s.slots.Resize(s.Settings().Config.Limits.ConcurrentTurns) }
+
 // Load returns how many turns are running, and how many sessions wait for a slot.
-func (s *Service) Load() (running, waiting int) { return s.slots.Load() }
+func (s *Service) Load() (running, waiting int) {
+	running, waiting = s.slots.Load()
+	_, inLine := s.lastAttempts.Load()
+	return running, waiting + inLine
+}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -14,6 +15,7 @@ type Settings struct {
 	Config    config.Config
 	Providers map[string]agent.Provider // by id
 	Tools     *agent.Toolbox
+	Hooks     hooks.Chain
 }
 
 // scope works out, from a stored turn alone, on whose behalf its tools run.

@@ -3,6 +3,7 @@ package session
 import (
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -23,6 +24,13 @@ type state struct {
 
 	Turn      *turn      `json:"turn,omitempty"`
 	Tombstone *tombstone `json:"tombstone,omitempty"`
+	// Unfinished is set from a turn that ended without an answer until the next begins.
+	Unfinished *unfinished `json:"unfinished,omitempty"`
+
+	// Grants are the calls that an owner has approved for good.
+	Grants []grant `json:"grants,omitempty"`
+	// Decided is the last few approvals, for whoever presses a button twice.
+	Decided []decided `json:"decided,omitempty"`
 
 	// Notes wait for the next model request, since nothing may come between a
 	// call and its result.
@@ -33,15 +41,28 @@ type state struct {
 	Undelivered bool `json:"undelivered,omitempty"`
 }
 
-// turn is the work on one input.
+// turn is the work on one input, and on those that join it.
 type turn struct {
 	ID      string        `json:"id"`
 	Origin  Origin        `json:"origin"`
 	Options agent.Options `json:"options,omitzero"`
 
+	// Input is the number of the entry that began it, and Screened says that the
+	// hooks have seen that entry in this attempt.
+	Input    uint64 `json:"input,omitempty"`
+	Screened bool   `json:"screened,omitempty"`
+	// Open says that nothing waited when it began, so later inputs may steer it.
+	Open   bool     `json:"open,omitempty"`
+	Joined []string `json:"joined,omitempty"`
+
 	InFlight flight `json:"in_flight,omitempty"`
+	// Boot and Launched say when it last started something.
+	Boot     int       `json:"boot,omitempty"`
+	Launched time.Time `json:"launched,omitzero"`
 	// Calls are those of the last response that have no result yet, in order.
 	Calls []agent.Call `json:"calls,omitempty"`
+	// Approval is asked for the first of Calls.
+	Approval *approval `json:"approval,omitempty"`
 	// Note waits for the turn's next model request, and ends with the turn.
 	Note string `json:"note,omitempty"`
 
@@ -50,11 +71,39 @@ type turn struct {
 	Spent time.Duration `json:"spent,omitempty"` // time with something in flight
 	Usage agent.Usage   `json:"usage,omitzero"`
 
-	// Attempts counts the times that the turn has been resumed.
-	Attempts int `json:"attempts,omitempty"`
-	// Aborted says that a drain cut short what is in flight.
-	Aborted bool `json:"aborted,omitempty"`
+	Sent int  `json:"sent,omitempty"` // calls of the message tool
+	Said bool `json:"said,omitempty"` // one of them was to its own user
+
+	// Sentinel is set from a call of the restart tool until the next boot.
+	Sentinel *sentinel `json:"sentinel,omitempty"`
+	// Restarted says that it has had its one restart.
+	Restarted bool `json:"restarted,omitempty"`
+
+	budget
 	// Doubts are the unsafe calls whose outcome is unknown.
+	Doubts []doubt `json:"doubts,omitempty"`
+	// Case is its record in the newest boot that found it cut short.
+	Case *guardian.Case `json:"case,omitempty"`
+}
+
+// budget is a turn's account of its interruptions.
+type budget struct {
+	Resumes  int `json:"resumes,omitempty"`
+	Attempts int `json:"attempts,omitempty"` // the resumes that were charged
+	// Aborted says that a drain cut short what is in flight, and Refunds counts
+	// the resumes that were free for that reason.
+	Aborted bool `json:"aborted,omitempty"`
+	Refunds int  `json:"refunds,omitempty"`
+	// Owed says that an attempt was refunded since nothing was dispatched. The next
+	// dispatch pays for it.
+	Owed bool `json:"owed,omitempty"`
+	// Deaths are the boots that ended while it had something in flight.
+	Deaths []int `json:"deaths,omitempty"`
+}
+
+// unfinished is what /retry and /recover take over from a turn.
+type unfinished struct {
+	Input  uint64  `json:"input,omitempty"`
 	Doubts []doubt `json:"doubts,omitempty"`
 }
 
@@ -68,17 +117,20 @@ const (
 	asking flight = "model"
 	// calling is the first of Calls. After a crash it runs again only if it is safe.
 	calling flight = "tool"
+	// screening is the before_agent_reply hooks. After a crash they run again, and
+	// what they did is in doubt.
+	screening flight = "hook"
 )
 
 // tombstone marks a session whose turn has spent its attempts.
 type tombstone struct {
 	Time     time.Time `json:"time"`
 	Reason   string    `json:"reason"`
-	Doubts   []doubt   `json:"doubts,omitempty"`
 	Reminded time.Time `json:"reminded,omitzero"`
 }
 
-// resultFor is how long the result of an API turn can be looked up by its id.
+// resultFor is how long the result of an API turn can be looked up by its id, and
+// how long the session of a request that stands alone is kept.
 const resultFor = 7 * 24 * time.Hour
 
 // Result is where a turn stands and, once it has ended, how.
@@ -89,8 +141,9 @@ type Result struct {
 	Seq  uint64 `json:"seq,omitempty"`  // of the entry that ended it
 }
 
-func resultOf(entry *agent.Entry) Result {
-	return Result{Turn: entry.Turn, End: *entry.End, Text: entry.Text(), Seq: entry.Seq}
+// resultOf returns how an input ended, from the entry that ends the turn which it began or joined.
+func resultOf(input string, entry *agent.Entry) Result {
+	return Result{Turn: input, End: *entry.End, Text: entry.Text(), Seq: entry.Seq}
 }
 
 func entriesKey(name Name) persistence.Key { return persistence.NewKey("entry", string(name)) }

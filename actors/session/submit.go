@@ -2,9 +2,7 @@ package session
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -97,7 +95,7 @@ func (s *Service) admits(input Input) error {
 	case s.runtime.Phase() != actors.Running:
 		return actors.ErrStopped
 	}
-	return s.store.Ready()
+	return s.runtime.Store.Ready()
 }
 
 // join returns the turn that a submission repeats, or nil.
@@ -108,13 +106,9 @@ func (s *Service) join(ctx context.Context, sub Submission, earlier <-chan struc
 	if earlier != nil {
 		<-earlier // Not ctx: whoever waits for this request counts on it having waited.
 	}
-	values, err := s.store.Get(ctx, sub.Tenant, retryKey(sub.Retry.Key))
-	if err != nil || values[0] == nil {
-		return nil, err
-	}
 	var first admitted
-	if err := json.Unmarshal(values[0], &first); err != nil {
-		return nil, fmt.Errorf("read the record of an earlier request: %w", err)
+	if found, err := actors.Read(ctx, s.runtime.Store, sub.Tenant, retryKey(sub.Retry.Key), &first); !found {
+		return nil, err
 	}
 	if first.Digest != sub.Retry.Digest {
 		return nil, ErrKeyReused

@@ -20,23 +20,29 @@ func (m *machine) append(tx *tx, entry agent.Entry) *agent.Entry {
 	if entry.Time.IsZero() {
 		entry.Time = tx.Now
 	}
-	tx.Put(persistence.Record{Key: entryKey(m.name, entry.Seq), Value: actors.Encode(&entry)})
+	tx.Put(persistence.Record{Key: entryKey(m.name, entry.Seq), Value: actors.Encode(&entry), Expires: m.expiry(tx.Now)})
 	tx.Announce(appended{&entry})
 	return &entry
 }
 
-func (m *machine) appendInput(tx *tx, input *Input) {
-	m.append(tx, agent.Entry{
-		Speaker: agent.User, Turn: input.Turn, Time: input.Time.In(tx.Now.Location()),
-		Sender: input.Origin.Name, Parts: input.Parts,
-	})
+// appendInput adds a user's message, as part of a turn.
+func (m *machine) appendInput(tx *tx, turn string, input *Input) uint64 {
+	entry := agent.Entry{Speaker: agent.User, Turn: turn, Time: input.Time.In(tx.Now.Location()), Sender: input.Origin.Name, Parts: input.Parts}
+	if input.Turn != turn {
+		entry.Input = input.Turn
+	}
+	return m.append(tx, entry).Seq
 }
 
-// appendEnd adds the entry that ends a turn, and the result that an API caller looks up.
+// appendEnd adds the entry that ends a turn, and the results that API callers look up.
 func (m *machine) appendEnd(tx *tx, origin Origin, entry agent.Entry) {
 	ending := m.append(tx, entry)
-	if origin.Route == nil {
-		putResult(&tx.Writes, m.name, resultOf(ending))
+	if origin.Route != nil {
+		return
+	}
+	putResult(&tx.Writes, m.name, resultOf(ending.Turn, ending))
+	for _, input := range ending.End.Joined {
+		putResult(&tx.Writes, m.name, resultOf(input, ending))
 	}
 }
 
@@ -55,7 +61,8 @@ func notice(turn, text string, end agent.End) agent.Entry {
 // skip ends an input that will never run. Its text stays in the transcript, out
 // of the model's sight.
 func (m *machine) skip(tx *tx, input *Input, status agent.TurnStatus, text string) {
-	m.appendInput(tx, input)
+	m.appendInput(tx, input.Turn, input)
+	tx.Announce(ended{turn: input.Turn, status: status})
 	m.appendEnd(tx, input.Origin, notice(input.Turn, text, agent.End{Status: status, Withdrawn: true}))
 }
 
@@ -87,9 +94,17 @@ func (m *machine) flushNotes(tx *tx) {
 	}
 }
 
-// say sends text to the chat that an input came from, if it came from one.
-func (m *machine) say(tx *tx, origin Origin, class delivery.Class, text string) {
-	if origin.Route != nil {
-		m.service.deliveries.Queue(&tx.Writes, *origin.Route, class, text)
+// say sends text to the chat that an input came from, if it came from one, and
+// returns the delivery's id.
+func (m *machine) say(tx *tx, origin Origin, class delivery.Class, text string, buttons ...delivery.Button) string {
+	if origin.Route == nil {
+		return ""
 	}
+	return m.service.Deliveries.Queue(&tx.Writes, *origin.Route, class, text, buttons...)
+}
+
+// tell gives the turn's user news that does not end the turn, in the chat and the transcript.
+func (m *machine) tell(tx *tx, class delivery.Class, text string) string {
+	m.append(tx, agent.Entry{Speaker: agent.Notice, Turn: m.Turn.ID, Parts: agent.Text(text)})
+	return m.say(tx, m.Turn.Origin, class, text)
 }

@@ -1,20 +1,17 @@
 package session
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"sync"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/persistence"
-)
-
-const (
-	// typingDelay spares a quick answer the cost of an indicator that nobody would see.
-	typingDelay = 250 * time.Millisecond
-	typingGap   = 4 * time.Second
 )
 
 // worker does a session's I/O.
@@ -29,18 +26,30 @@ type worker struct {
 	typingDue  time.Time
 }
 
+// effect carries the settings that its step decided under, so a reload cannot come
+// between the two.
 type effect interface {
 	run(context.Context, *worker) result
 }
 
 type askModel struct {
+	settings   *Settings
 	turn       string
 	route      *delivery.Route
 	options    agent.Options
 	base, last uint64
 }
 
+type screen struct {
+	hooks     hooks.Chain
+	turn      string
+	origin    Origin
+	input     uint64
+	recovered bool
+}
+
 type runTool struct {
+	tools *agent.Toolbox
 	turn  string
 	route *delivery.Route
 	scope agent.Scope
@@ -56,59 +65,62 @@ func (e askModel) run(ctx context.Context, w *worker) result {
 		return w.Entries(ctx, w.tenant, w.name, Page{After: after, Limit: limit})
 	})
 	if err != nil {
-		return modelFailed{fmt.Errorf("this conversation could not be read from the store (%w); /new starts another", err)}
+		return unprepared{err: err, steps: 1}
 	}
 
-	settings := w.settings.Load()
+	settings := e.settings
 	provider, model := settings.Config.Agents[w.name.Agent()].SplitModel()
 	request := &agent.Request{
 		Model: model, System: system, Tools: settings.Tools.Specs(), Messages: messages, Options: e.options,
 		Blob: func(ctx context.Context, id persistence.BlobID) ([]byte, error) {
-			return w.store.Blob(ctx, w.tenant, id)
+			return w.runtime.Store.Blob(ctx, w.tenant, id)
 		},
 	}
+	began := time.Now()
 	response, err := agent.Ask(ctx, settings.Providers[provider], request, func() func(string) {
 		return w.hub.draft(ctx, topic{w.tenant, w.name}, e.turn, e.last)
 	})
+	w.countRequest(provider, time.Since(began), response.Usage, err)
 	if err != nil {
 		return modelFailed{err}
 	}
 	return modelAnswered{response}
 }
 
+func (w *worker) countRequest(provider string, took time.Duration, usage agent.Usage, err error) {
+	outcome := "ok"
+	if failed, ok := errors.AsType[*agent.ModelError](err); ok {
+		outcome = string(failed.Failure)
+	} else if err != nil {
+		outcome = "cancelled"
+	}
+	metrics := w.runtime.Metrics
+	metrics.ModelRequests.WithLabelValues(provider, outcome).Inc()
+	metrics.ModelSeconds.WithLabelValues(provider).Observe(took.Seconds())
+	metrics.ModelTokens.WithLabelValues(provider, "input").Add(float64(max(usage.Input, 0)))
+	metrics.ModelTokens.WithLabelValues(provider, "output").Add(float64(max(usage.Output, 0)))
+}
+
+func (e screen) run(ctx context.Context, w *worker) result {
+	defer w.showTyping(e.turn, e.origin.Route)()
+
+	var entry agent.Entry
+	if found, err := actors.Read(ctx, w.runtime.Store, w.tenant, entryKey(w.name, e.input), &entry); !found {
+		return unprepared{err: cmp.Or(err, errors.New("the message is missing"))}
+	}
+	message := hooks.Message{
+		Key: entry.Turn, Place: hooks.Place{Tenant: w.tenant, Session: string(w.name)},
+		Sender: e.origin.Sender, Role: e.origin.Role, Text: entry.Text(), Recovered: e.recovered,
+	}
+	if route := e.origin.Route; route != nil {
+		message.Channel, message.Chat, message.Thread = route.Channel, route.Chat, route.Thread
+	}
+	return screened{e.hooks.BeforeAgentReply(ctx, w.runtime.Log, message)}
+}
+
 func (e runTool) run(ctx context.Context, w *worker) result {
 	defer w.showTyping(e.turn, e.route)()
 
-	output, outcome := w.settings.Load().Tools.Run(ctx, e.scope, e.call)
+	output, outcome := e.tools.Run(ctx, e.scope, e.call)
 	return toolReturned{output: output, outcome: outcome}
-}
-
-// showTyping keeps the chat's indicator on until stop is called. The rhythm
-// carries over from one effect of a turn to the next.
-func (w *worker) showTyping(turn string, route *delivery.Route) (stop func()) {
-	if route == nil {
-		return func() {}
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.typingTurn != turn {
-		w.typingTurn, w.typingDue = turn, time.Now().Add(typingDelay)
-	}
-
-	var timer *time.Timer
-	timer = time.AfterFunc(time.Until(w.typingDue), func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		if timer != nil {
-			w.deliveries.Gesture(w.tenant, *route, "")
-			w.typingDue = time.Now().Add(typingGap)
-			timer.Reset(typingGap)
-		}
-	})
-	return func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		timer.Stop()
-		timer = nil
-	}
 }

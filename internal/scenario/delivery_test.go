@@ -53,6 +53,19 @@ func TestASendWithAnUnknownOutcomeIsHeldAndNotRepeated(t *testing.T) {
 	})
 }
 
+func TestEachDoubtfulPartHasItsOwnWarningAndResend(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.chat.after.set(on("done-a", answering(delivery.Outcome{})))
+		w.chat.before.set(on("a-5", answering(delivery.Outcome{})))
+		w.start()
+		w.chat.say("ann", "job-a+long")
+		w.chat.before.clear()
+		w.chat.say("ann", "/resend")
+		require.Equal(w, []string{"done-a", doubt, "a-2", "a-3", "a-4", doubt, "a-5"}, w.chat.shows("ann")[:7])
+		require.Equal(w, 1, w.chat.triesOf("done-a"))
+	})
+}
+
 func TestOnlyTheWarningIsSentAgainAfterAnUnknownOutcome(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.chat.before.set(func(context.Context, delivery.Outbound) *delivery.Outcome { return &delivery.Outcome{} })

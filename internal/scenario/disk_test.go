@@ -28,6 +28,7 @@ type disk struct {
 	commit     hook[func(*persistence.Commit) fate]
 	claim      hook[func(persistence.Address) error]
 	unfinished hook[func() error]
+	scan       hook[func() error]
 	ready      hook[func() error]
 }
 
@@ -87,6 +88,15 @@ func (s bootStore) Unfinished(ctx context.Context, due time.Time) ([]persistence
 		}
 	}
 	return s.Store.Unfinished(ctx, due)
+}
+
+func (s bootStore) Scan(ctx context.Context, tenant persistence.Tenant, r persistence.Range) ([]persistence.Record, error) {
+	if check, ok := s.process.disk.scan.get(); ok {
+		if err := check(); err != nil {
+			return nil, err
+		}
+	}
+	return s.Store.Scan(ctx, tenant, r)
 }
 
 func (s bootStore) Ready() error {

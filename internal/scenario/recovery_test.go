@@ -133,7 +133,7 @@ func TestADoubtfulCallIsNotRepeatedHoweverItIsSpelled(t *testing.T) {
 				w.access(access)
 				w.tools.during.set(untilCancelled)
 				w.start()
-				w.send("notes", "job-a+act")
+				w.complete("job-a+act", `,"user":"notes"`)
 				w.kill()
 				w.tools.during.clear()
 
@@ -151,6 +151,7 @@ func TestADoubtfulCallIsNotRepeatedHoweverItIsSpelled(t *testing.T) {
 				require.Equal(w, 1, w.tools.count("act", "a"))
 				require.Equal(w, 1, w.tools.count("look", "a"))
 				require.Equal(w, others, w.tools.count("act", "other"))
+				require.Contains(w, w.model.newest().text(), "nobody can approve it here")
 				require.Equal(w, []agent.TurnStatus{agent.TurnAnswered}, w.endings("notes"))
 			})
 		})

@@ -2,9 +2,7 @@ package scenario
 
 import (
 	"context"
-	"io"
-	"net"
-	"net/http"
+	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -49,6 +47,8 @@ type process struct {
 	stop     context.CancelFunc
 	hurry    func()
 	exited   chan struct{}
+	gateway  *holdfast.Gateway
+	result   error // of Run, once it has exited
 }
 
 // scenario runs a test in a world whose gateway is not started yet.
@@ -83,8 +83,19 @@ func (w *world) channel(edit func(*config.Channel)) {
 	w.config.Channels["chat"] = settings
 }
 
-func (w *world) access(access config.Access) {
-	w.config.Agents["main"] = config.Agent{Model: "p/m", Access: access}
+// agent edits the config of the world's one agent.
+func (w *world) agent(edit func(*config.Agent)) {
+	settings := w.config.Agents["main"]
+	edit(&settings)
+	w.config.Agents["main"] = settings
+}
+
+func (w *world) access(access config.Access) { w.agent(func(a *config.Agent) { a.Access = access }) }
+
+// reload has the gateway take the world's config as it is now.
+func (w *world) reload() error {
+	defer synctest.Wait()
+	return w.process.gateway.Reload(func() (config.Config, error) { return w.config, nil })
 }
 
 // start boots a gateway, and returns once it has nothing to do at this instant.
@@ -104,6 +115,7 @@ func (w *world) start() {
 		holdfast.WithLogger(w.logger),
 		holdfast.WithListener(p.listener),
 		holdfast.WithHurry(hurry),
+		holdfast.WithRestart(func() error { return nil }),
 		holdfast.WithTools(p.scriptedTools()...),
 		holdfast.WithProvider("scripted", func(string, config.Provider) (agent.Provider, error) { return provider{p}, nil }),
 		holdfast.WithChannel("scripted", func(config.Channel, logrus.FieldLogger) (channels.Adapter, error) { return adapter, nil }),
@@ -112,11 +124,11 @@ func (w *world) start() {
 
 	var ctx context.Context
 	ctx, p.stop = context.WithCancel(context.Background())
-	w.process = p
+	w.process, p.gateway = p, gateway
 	go func() {
 		defer close(p.exited)
-		if err := gateway.Run(ctx); err != nil && !p.dead.Load() {
-			w.Error(err)
+		if p.result = gateway.Run(ctx); p.result != nil && !errors.Is(p.result, holdfast.ErrRestart) && !p.dead.Load() {
+			w.Error(p.result)
 		}
 	}()
 	synctest.Wait()
@@ -173,86 +185,4 @@ func (w *world) logged(message string) (entries []*logrus.Entry) {
 		}
 	}
 	return entries
-}
-
-// pipeListener is a network with no sockets, which a fake clock can wait on.
-type pipeListener struct {
-	conns  chan net.Conn
-	closed chan struct{}
-	once   sync.Once
-	open   list[io.Closer]
-}
-
-func newPipeListener() *pipeListener {
-	return &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
-}
-
-func (l *pipeListener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *pipeListener) Close() error {
-	l.once.Do(func() { close(l.closed) })
-	return nil
-}
-
-func (*pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: "pipe"} }
-
-func (l *pipeListener) sever() {
-	_ = l.Close()
-	for _, conn := range l.open.all() {
-		_ = conn.Close()
-	}
-}
-
-func (l *pipeListener) client() *http.Client {
-	return &http.Client{Transport: &http.Transport{
-		DisableKeepAlives: true,
-		DialContext: func(context.Context, string, string) (net.Conn, error) {
-			ours, theirs := net.Pipe()
-			l.open.add(theirs)
-			select {
-			case l.conns <- theirs:
-				return ours, nil
-			case <-l.closed:
-				return nil, net.ErrClosed
-			}
-		},
-	}}
-}
-
-// list is a slice that goroutines share.
-type list[T any] struct {
-	mu    sync.Mutex
-	items []T
-}
-
-func (l *list[T]) add(item T) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.items = append(l.items, item)
-}
-
-func (l *list[T]) all() []T {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return append([]T(nil), l.items...)
-}
-
-// hook is a function that a test swaps while the gateway runs.
-type hook[F any] struct{ f atomic.Pointer[F] }
-
-func (h *hook[F]) set(f F) { h.f.Store(&f) }
-func (h *hook[F]) clear()  { h.f.Store(nil) }
-
-func (h *hook[F]) get() (f F, ok bool) {
-	if stored := h.f.Load(); stored != nil {
-		return *stored, true
-	}
-	return f, false
 }

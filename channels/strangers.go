@@ -86,7 +86,7 @@ func (h *host) greetStranger(tx *tx, route delivery.Route, message Inbound) {
 	}
 	h.Requests = append(h.Requests, request)
 	tx.Announce(request)
-	h.deliveries.Queue(&tx.Writes, route, delivery.Remark, fmt.Sprintf(
+	h.hosts.deliveries.Queue(&tx.Writes, route, delivery.Remark, fmt.Sprintf(
 		"I do not know you yet. Your pairing code is `%s`, and lasts an hour. The gateway's operator can let you in with:\n\n`holdfast pairing approve %[1]s`",
 		request.Code))
 }
@@ -135,6 +135,6 @@ func (h *host) pair(tx *tx, request PairingRequest, role config.Role) Paired {
 	}
 	paired := Paired{Channel: h.id, Sender: request.Sender, Name: request.Name, Role: role, Since: tx.Now}
 	h.Paired, h.EverPaired = append(h.Paired, paired), true
-	h.deliveries.Queue(&tx.Writes, h.route(request.Chat, ""), delivery.Remark, "You are paired. Send your message again, and I will answer.")
+	h.hosts.deliveries.Queue(&tx.Writes, h.route(request.Chat, ""), delivery.Remark, "You are paired. Send your message again, and I will answer.")
 	return paired
 }

@@ -1,0 +1,187 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+const (
+	approvalIDLength = 8
+	decidedMax       = 16
+	grantsMax        = 100
+	// shownBytesMax is how much of a call's arguments a chat is shown.
+	shownBytesMax = 10 << 10
+)
+
+// approval is a turn's request for one, bound to its first open call.
+type approval struct {
+	ID      string    `json:"id"`
+	Concern concern   `json:"concern"`
+	Asked   time.Time `json:"asked"`
+	Expires time.Time `json:"expires"`
+
+	Granted  bool `json:"granted,omitempty"`
+	Reminded bool `json:"reminded,omitempty"`
+}
+
+type decided struct {
+	ID    string        `json:"id"`
+	State ApprovalState `json:"state"`
+}
+
+func (s *state) awaitsApproval() bool {
+	return s.Turn != nil && s.Turn.Approval != nil && !s.Turn.Approval.Granted
+}
+
+// askApproval parks the turn until an owner decides on its first open call.
+func (m *machine) askApproval(tx *tx, c concern) {
+	t, id := m.Turn, tx.NewID()
+	patience := m.settings().Config.Limits.ApprovalTime
+	t.Approval = &approval{ID: id[len(id)-approvalIDLength:], Concern: c, Asked: tx.Now, Expires: tx.Now.Add(patience)}
+	id = t.Approval.ID
+	m.recordApproval(tx, Waiting, "")
+
+	text := fmt.Sprintf("May I run `%s`? I ask because %s.\n\n%s\n\n", t.Calls[0].Name, c, fenced(t.Calls[0].Arguments, id))
+	text += fmt.Sprintf("An owner can send `/approve %s`, `/approve %[1]s always` or `/deny %[1]s`, or run `holdfast approvals approve %[1]s`, within %s.", id, patience)
+	m.append(tx, agent.Entry{Speaker: agent.Notice, Turn: t.ID, Approval: id, Parts: agent.Text(text)})
+	m.say(tx, t.Origin, delivery.Remark, text,
+		delivery.Button{Label: "Approve", Command: "/approve " + id},
+		delivery.Button{Label: "Always", Command: "/approve " + id + " always"},
+		delivery.Button{Label: "Deny", Command: "/deny " + id})
+}
+
+// fenced returns a call's arguments as a code block that nothing in them can end.
+func fenced(arguments, id string) string {
+	shown := agent.Clip(arguments, shownBytesMax)
+	fence := "```"
+	for strings.Contains(shown, fence) {
+		fence += fence
+	}
+	block := fence + "\n" + shown + "\n" + fence
+	if len(arguments) > shownBytesMax {
+		block += "\n\n**That is only its start.** `holdfast approvals show " + id + "` has all of it."
+	}
+	return block
+}
+
+func (m *machine) recordApproval(tx *tx, state ApprovalState, by string) {
+	t := m.Turn
+	record := Approval{
+		ID: t.Approval.ID, State: state, Session: m.name, Turn: t.ID, Sender: t.Origin.Sender,
+		Tool: t.Calls[0].Name, Arguments: t.Calls[0].Arguments, Reason: t.Approval.Concern.String(),
+		Asked: t.Approval.Asked, Expires: t.Approval.Expires, By: by,
+	}
+	key := closedApprovalKey(record.ID)
+	if state == Waiting {
+		key = openApprovalKey(record.ID)
+	} else {
+		tx.Delete(openApprovalKey(record.ID))
+	}
+	tx.Put(persistence.Record{Key: key, Value: actors.Encode(record), Expires: tx.Now.Add(resultFor).Add(record.Expires.Sub(record.Asked))})
+	tx.Announce(record)
+}
+
+// closeApproval records the one decision on the approval that waits.
+func (m *machine) closeApproval(tx *tx, state ApprovalState, by string) {
+	a := m.Turn.Approval
+	m.recordApproval(tx, state, by)
+	m.Decided = append(m.Decided[max(0, len(m.Decided)+1-decidedMax):], decided{ID: a.ID, State: state})
+	if a.Granted = state == Approved || state == ApprovedAlways; !a.Granted {
+		m.Turn.Approval = nil
+	}
+}
+
+// reviewApproval ends the wait if it has expired or the user has written something
+// else, and reports whether it did.
+func (m *machine) reviewApproval(tx *tx) bool {
+	a := m.Turn.Approval
+	switch {
+	case !tx.Now.Before(a.Expires):
+		m.closeApproval(tx, Expired, "")
+		m.closeCall(tx, agent.CallRefused, "Not run: nobody approved it in time. Do not try it another way; tell the user.")
+		return true
+	case m.joinsNow(tx):
+		m.join(tx)
+		return true
+	case tx.Waiting() > 0 && !a.Reminded:
+		a.Reminded = true
+		m.tell(tx, delivery.Remark, fmt.Sprintf("Your message waits, since I need a decision first: `/approve %s`, `/deny %[1]s` or /stop.", a.ID))
+	}
+	return false
+}
+
+// decide carries out /approve or /deny. The first decision counts.
+func (m *machine) decide(tx *tx, input *Input) {
+	words := strings.Fields(strings.ToLower(agent.TextOf(input.Parts)))
+	take := func(options ...string) bool {
+		before := len(words)
+		words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(options, word) })
+		return len(words) < before
+	}
+	take("once", "allow-once")
+	always, all := take("always", "allow-always"), input.Command == CommandDeny && take("all")
+	if m.awaitsApproval() && !tx.Now.Before(m.Turn.Approval.Expires) {
+		m.reviewApproval(tx)
+	}
+
+	owner := input.Origin.Role == config.RoleOwner
+	switch {
+	case all && owner:
+		m.answer(tx, input, "Took back "+count(len(m.Grants), "standing approval", "standing approvals")+".")
+		m.Grants = nil
+	case len(words) > 1:
+		m.answer(tx, input, "I did not understand that. Send `/approve ID`, `/approve ID always` or `/deny ID`.")
+	case !m.meansWaitingApproval(input, words):
+		m.answer(tx, input, m.whyNotWaiting(words))
+	case input.Command == CommandDeny && (owner || input.Origin.Sender == m.Turn.Origin.Sender):
+		m.closeApproval(tx, Denied, input.Origin.Sender)
+		m.closeCall(tx, agent.CallRefused, "Not run: the user denied it. Do not try it another way.")
+		m.confirm(tx, input, "Denied.")
+	case !owner:
+		m.answer(tx, input, "Only an owner can decide on that.")
+	case always:
+		m.Grants = append(m.Grants[max(0, len(m.Grants)+1-grantsMax):], grantFor(m.Turn, m.Turn.Approval.Concern))
+		m.closeApproval(tx, ApprovedAlways, input.Origin.Sender)
+		m.confirm(tx, input, "Approved. I will not ask about this exact call in this session again; `/deny all` takes that back.")
+	default:
+		m.closeApproval(tx, Approved, input.Origin.Sender)
+		m.confirm(tx, input, "Approved.")
+	}
+}
+
+// meansWaitingApproval reports whether a decision is on the approval that waits.
+// One with no id cannot be on a call that was asked about after it was written.
+func (m *machine) meansWaitingApproval(input *Input, words []string) bool {
+	switch {
+	case !m.awaitsApproval():
+		return false
+	case len(words) == 1:
+		return words[0] == m.Turn.Approval.ID
+	}
+	return !input.Time.Before(m.Turn.Approval.Asked.Truncate(time.Second))
+}
+
+func (m *machine) whyNotWaiting(words []string) string {
+	for _, d := range slices.Backward(m.Decided) {
+		if len(words) == 0 || words[0] == d.ID {
+			return fmt.Sprintf("Approval `%s` is closed already: %s.", d.ID, d.State)
+		}
+	}
+	return "No such approval waits here. /status shows any that does."
+}
+
+// confirm answers a decision. If that came from elsewhere, the turn's chat hears of it too.
+func (m *machine) confirm(tx *tx, input *Input, text string) {
+	m.answer(tx, input, text)
+	if input.Origin.Route == nil {
+		m.say(tx, m.Turn.Origin, delivery.Remark, "The operator has decided. "+text)
+	}
+}

@@ -1,0 +1,47 @@
+package session
+
+import "github.com/holdfast-gateway/holdfast/config"
+
+// joinedMax is how many inputs may join one turn. More wait for the next.
+const joinedMax = 100
+
+// follows reports whether the input that has waited longest could become part of
+// the turn. Nothing joins a turn that was interrupted: what waited behind that runs
+// after it.
+func (m *machine) follows(tx *tx) bool {
+	t := m.Turn
+	return t != nil && tx.Waiting() > 0 && t.Resumes == 0 && !m.interrupted() && t.Sentinel == nil &&
+		!t.Origin.Unattended && tx.Peek().Input.Origin.same(t.Origin)
+}
+
+func (m *machine) queueMode() config.Queue { return m.settings().Config.Agents[m.name.Agent()].Queue }
+
+// joinsNow reports whether that input is to join the turn before its next step.
+// Where a hook may answer any message by itself, each gets a turn of its own.
+func (m *machine) joinsNow(tx *tx) bool {
+	if !m.follows(tx) || len(m.Turn.Joined) == joinedMax || m.settings().Hooks.SeesMessages() {
+		return false
+	}
+	switch m.queueMode() {
+	case config.QueueSteer:
+		// A turn that has no step left could not answer it.
+		return m.Turn.Open && m.Turn.Steps < m.settings().Config.Limits.TurnSteps
+	case config.QueueCollect, config.QueueInterrupt:
+		return m.Turn.Steps == 0
+	}
+	return false
+}
+
+// join takes that input into the turn. Calls that have not started are dropped, so
+// that the model can think again.
+func (m *machine) join(tx *tx) {
+	m.halt(tx, "the user sent a new message first")
+	t, input := m.Turn, tx.Next().Input
+	t.Joined = append(t.Joined, input.Turn)
+	m.appendInput(tx, t.ID, input)
+}
+
+// superseded reports whether that input is to cancel the turn.
+func (m *machine) superseded(tx *tx) bool {
+	return m.follows(tx) && m.queueMode() == config.QueueInterrupt && m.Turn.Steps > 0
+}

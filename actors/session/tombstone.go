@@ -1,0 +1,67 @@
+package session
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/config"
+)
+
+const (
+	tombstoneCure = "Send /recover to go on with this history, or /new to start afresh."
+	reminderGap   = 5 * time.Minute
+)
+
+// entomb gives up on the turn, and closes the session to further messages. The
+// turn is blamed for the ends of some boots.
+func (m *machine) entomb(tx *tx, reason string, deaths []int) {
+	m.halt(tx, "the turn was given up")
+	m.Tombstone = &tombstone{Time: tx.Now, Reason: reason}
+	tx.Announce(entombed{turn: m.Turn.ID, reason: reason, deaths: deaths})
+
+	text := "I gave up on your request, and this session is tombstoned, because " + reason + ". "
+	if waiting := tx.Waiting(); waiting > 0 {
+		text += count(waiting, "message that waited behind it was", "messages that waited behind it were") + " not run. "
+	}
+	m.end(tx, text+tombstoneCure, agent.End{Status: agent.TurnTombstoned})
+	m.skipWaiting(tx, agent.TurnRefused, "Not run, because the session was tombstoned. "+tombstoneCure)
+}
+
+// remind reports whether it is time to tell the user of the tombstone again.
+func (t *tombstone) remind(now time.Time) bool {
+	if now.Sub(t.Reminded) < reminderGap {
+		return false
+	}
+	t.Reminded = now
+	return true
+}
+
+// vet holds the turn to its sender's permissions as they are now. It reports false
+// if it has ended the turn. Authority can shrink after admission, and never grows.
+func (m *machine) vet(tx *tx) bool {
+	t := m.Turn
+	route := t.Origin.Route
+	if route == nil {
+		return true
+	}
+
+	role, err := m.service.Authority.Role(m.tenant, route.Channel, strings.TrimPrefix(t.Origin.Sender, route.Channel+":"))
+	switch {
+	case err != nil:
+		m.entomb(tx, err.Error(), nil)
+		return false
+	case role == "":
+		tx.Announce(lostAccess{turn: t.ID, sender: t.Origin.Sender, interrupted: m.interrupted()})
+		m.halt(tx, "the sender has lost access")
+		m.end(tx, "I stopped work on your request, because you no longer have access.", agent.End{Status: agent.TurnRefused, Withdrawn: t.Steps == 0})
+		return false
+	}
+
+	order := []config.Role{config.RoleGuest, config.RoleMember, config.RoleOwner}
+	if slices.Index(order, role) < slices.Index(order, t.Origin.Role) {
+		t.Origin.Role = role
+	}
+	return true
+}
