@@ -8,9 +8,9 @@ import (
 
 // collect reads a list to its end. split returns the items of a page and the
 // cursor of the next, which is zero after the last.
-func collect[Page, Item any, Cursor comparable](ctx context.Context, c *Client, path []string, split func(Page) ([]Item, Cursor)) ([]Item, error) {
+func collect[Page, Item any, Cursor comparable](ctx context.Context, c *Client, path []string, query url.Values, split func(Page) ([]Item, Cursor)) ([]Item, error) {
 	all := []Item{}
-	query := url.Values{"limit": {"1000"}}
+	query.Set("limit", "1000")
 	for {
 		page, err := call[Page](ctx, c, request{path: path, query: query})
 		if err != nil {

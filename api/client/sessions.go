@@ -14,7 +14,7 @@ import (
 
 // Sessions lists every session, in the order of their names.
 func (c *Client) Sessions(ctx context.Context) ([]session.Summary, error) {
-	return collect(ctx, c, []string{"sessions"}, func(page api.SessionPage) ([]session.Summary, session.Name) {
+	return collect(ctx, c, []string{"sessions"}, url.Values{}, func(page api.SessionPage) ([]session.Summary, session.Name) {
 		return page.Sessions, page.Next
 	})
 }
@@ -27,7 +27,7 @@ func (c *Client) Session(ctx context.Context, name session.Name) (session.Summar
 
 // Entries returns a session's whole transcript, oldest first.
 func (c *Client) Entries(ctx context.Context, name session.Name) ([]agent.Entry, error) {
-	return collect(ctx, c, []string{"sessions", string(name), "entries"}, func(page api.EntryPage) ([]agent.Entry, uint64) {
+	return collect(ctx, c, []string{"sessions", string(name), "entries"}, url.Values{}, func(page api.EntryPage) ([]agent.Entry, uint64) {
 		return page.Entries, page.Next
 	})
 }

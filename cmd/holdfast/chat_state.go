@@ -101,6 +101,11 @@ func (c *chat) settle() outgoing {
 }
 
 func (c *chat) entry(entry *agent.Entry) {
+	if entry.Input != "" && c.open[entry.Input] != 0 {
+		// Our message has joined a turn, and that turn's answer is ours.
+		delete(c.open, entry.Input)
+		c.open[entry.Turn] = turnOfOurs
+	}
 	kind := c.open[entry.Turn]
 	if kind == 0 && entry.Turn != "" {
 		if !c.shared {

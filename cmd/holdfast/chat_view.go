@@ -9,11 +9,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent"
 )
 
-const (
-	cutMark = " [cut off]"
-	// asideColumns is how much of a tool's call or complaint is shown.
-	asideColumns = 76
-)
+const cutMark = " [cut off]"
 
 // chatView writes answers to out and all else to aside. Each committed answer
 // appears once without a mark: a draft either grows into it or ends in cutMark.
@@ -50,10 +46,10 @@ func (v *chatView) entry(e *agent.Entry) {
 	case agent.Assistant:
 		v.answer(e)
 	case agent.User:
-		v.note("> " + brief(e.Text(), asideColumns))
+		v.note("> " + brief(e.Text()))
 	case agent.ToolResult:
 		if e.Outcome != agent.CallDone {
-			v.note("  " + brief(string(e.Outcome)+": "+e.Text(), asideColumns))
+			v.note("  " + brief(string(e.Outcome)+": "+e.Text()))
 		}
 	case agent.Notice:
 		if e.End == nil || e.End.Status != agent.TurnAnswered {
@@ -78,7 +74,7 @@ func (v *chatView) answer(e *agent.Entry) {
 	v.endDraft()
 
 	for _, call := range e.Calls {
-		v.note("→ " + brief(call.Name+" "+call.Arguments, asideColumns))
+		v.note("→ " + brief(call.Name+" "+call.Arguments))
 	}
 	if e.End != nil && e.End.Truncated {
 		v.note("[the answer stops here, at the model's output limit]")

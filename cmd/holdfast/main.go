@@ -69,7 +69,12 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.chatCommand(),
 		a.statusCommand(),
+		a.restartCommand(),
+		a.recoveryCommand(),
 		a.sessionsCommand(),
+		a.approvalsCommand(),
+		a.deliveriesCommand(),
+		a.channelsCommand(),
 		a.pairingCommand(),
 		a.drillCommand(),
 	)

@@ -68,8 +68,9 @@ func oneLine(text string) string {
 	}, plain(text))
 }
 
-// brief is [oneLine], cut to a width.
-func brief(text string, columns int) string {
+// brief is [oneLine], cut to fit an aside or a table's last cell.
+func brief(text string) string {
+	const columns = 76
 	text = oneLine(text)
 	if head := fitting(text, columns); head != text {
 		return fitting(head, columns-1) + "…"

@@ -30,6 +30,7 @@ NAME is a name from the list, or the key that was given to chat --session.`,
 		a.steerCommand(session.CommandStop, "Stop a session's turn, and what waits behind it"),
 		a.steerCommand(session.CommandReset, "Start a new conversation in a session; its transcript stays"),
 		a.steerCommand(session.CommandRecover, "Take up the work of a tombstoned session"),
+		a.steerCommand(session.CommandRetry, "Take up the last request that got no answer"),
 	)
 	return a.withJSON(cmd)
 }
@@ -92,8 +93,8 @@ func (a *app) steer(ctx context.Context, gateway *client.Client, name string, co
 	}
 
 	message := client.Message{Text: "/" + string(command), Wait: 10 * time.Second}
-	if command == session.CommandRecover && summary.State == session.Tombstoned {
-		message.Wait = 0 // It starts a turn, which may be long.
+	if command == session.CommandRecover || command == session.CommandRetry {
+		message.Wait = time.Second // It may start a turn, which may be long.
 	}
 	turn, err := gateway.Send(ctx, summary.Name, message)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,12 @@ func printStatus(w io.Writer, s api.Status) {
 	}
 	addIf("Storage", s.Storage)
 	addIf("Recovery", s.Boot.Problem)
+	for _, problem := range s.Startup {
+		t.add("At boot", problem)
+	}
+	if until := s.Boot.BreakerUntil; !until.IsZero() {
+		t.add("Breaker", "tripped until "+localTime(until))
+	}
 
 	t.add("Gateway", fmt.Sprintf("version %s, pid %d", s.Version, s.PID))
 	if !s.Boot.Started.IsZero() {
@@ -57,7 +64,18 @@ func printStatus(w io.Writer, s api.Status) {
 		t.add("Boot", fmt.Sprintf("number %d, %s ago; unfinished work found: %d", s.Boot.Boot, up, s.Boot.Found))
 	}
 	t.add("State", s.StateDir)
+	if s.Config.File != "" {
+		t.add("Config", fmt.Sprintf("%s, version %s, since %s", s.Config.File, s.Config.Digest, localTime(s.Config.Since)))
+	}
+	label := "Refused"
+	for line := range strings.Lines(s.Config.Rejected) {
+		t.add(label, strings.TrimSpace(line))
+		label = ""
+	}
 	t.add("Turns", fmt.Sprintf("%d running, %d waiting", s.TurnsRunning, s.TurnsWaiting))
+	if s.ApprovalsWaiting > 0 {
+		t.add("Approvals", fmt.Sprintf("%d waiting; see `holdfast approvals`", s.ApprovalsWaiting))
+	}
 
 	for _, agent := range s.Agents {
 		t.add("Agent", fmt.Sprintf("%s: %s, %s access, in %s", agent.ID, agent.Model, agent.Access, agent.Workspace))
