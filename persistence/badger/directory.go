@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/google/renameio/v2"
 	"github.com/sirupsen/logrus"
@@ -63,6 +64,10 @@ func (d stateDir) create(log logrus.FieldLogger) error {
 	return nil
 }
 
+// lockPatience outlasts a killed gateway's child that was between fork and exec,
+// and holds the lock until it gets there.
+const lockPatience = time.Second
+
 // lock takes the kernel's lock, which ends with the process. It is on the
 // directory, so there is no file whose removal would let a second gateway in.
 func (d stateDir) lock() (*os.File, error) {
@@ -70,8 +75,13 @@ func (d stateDir) lock() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
-		return dir, nil
+	for began := time.Now(); ; time.Sleep(lockPatience / 100) {
+		if err = unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+			return dir, nil
+		}
+		if !errors.Is(err, unix.EWOULDBLOCK) || time.Since(began) > lockPatience {
+			break
+		}
 	}
 
 	_ = dir.Close() // It was only read.
