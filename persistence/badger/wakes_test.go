@@ -125,13 +125,15 @@ func BenchmarkSleepers(b *testing.B) {
 				setWakes(b, s, actors, wake)
 				unfinished(b, s, now)
 			}
-			require.NoError(b, s.Close())
 
-			heap, began := heapBytes(), time.Now()
-			s = mustOpen(b, dir)
-			require.Empty(b, unfinished(b, s, now))
-			boot := time.Since(began)
-			heap = heapBytes() - heap
+			boot, heap := time.Hour, 0.0
+			for range 5 {
+				require.NoError(b, s.Close())
+				before, began := heapBytes(), time.Now()
+				s = mustOpen(b, dir)
+				require.Empty(b, unfinished(b, s, now))
+				boot, heap = min(boot, time.Since(began)), heapBytes()-before
+			}
 
 			for due := now; b.Loop(); due = due.Add(time.Second) {
 				unfinished(b, s, due)
