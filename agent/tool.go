@@ -19,7 +19,9 @@ type ToolSpec struct {
 type Tool struct {
 	ToolSpec
 	Replay Replay
-	Needs  config.Access // the least access under which it runs
+	// ReplayOf, if set, gives the class of one call, for a tool that can both look and act.
+	ReplayOf func(arguments json.RawMessage) Replay
+	Needs    config.Access // the least access under which it runs
 
 	// Run returns the text that the model reads. With an error, the model reads
 	// both. It must return soon after ctx ends.
@@ -52,6 +54,32 @@ type Scope struct {
 	Access config.Access
 	// Workspace is an absolute path. The folder may not exist yet.
 	Workspace string
+
+	// Tasks is nil where nothing may go on after the call has returned.
+	Tasks Tasks
+}
+
+// Tasks is how a call tells its session about commands in the background. What it
+// says is committed with its result.
+type Tasks interface {
+	// NewID returns the id for a task, or the reason why the session can have no more.
+	NewID() (string, error)
+	// Started hands over a command that is still running. The session is woken when it ends.
+	Started(Background)
+	// Collected says that the model has been shown how a task ended, so that needs no waking.
+	Collected(id string)
+}
+
+// Background is a command that goes on after its call.
+type Background struct {
+	ID      string
+	Command string
+	// Asked says that the model asked for the background, as it would for a server.
+	// Otherwise the command only took long, and a drain waits for it.
+	Asked bool
+	// Keep is called once the hand-over is on disk. Until then the command must end
+	// with the call's context.
+	Keep func()
 }
 
 // ToolOutputBytesMax is how much of a tool's output enters the transcript.
