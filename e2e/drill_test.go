@@ -46,7 +46,7 @@ func TestTheDrillPassesAndLeavesNothingBehind(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 
 	require.Equal(t, 4, strings.Count(string(output), "SIGKILL"))
-	require.Regexp(t, `(?s)Outcome unknown.*part 1 of 3.*send /resend.*part 3 of 3.*> /resend.*part 2 of 3`, string(output))
+	require.Regexp(t, `(?s)Outcome unknown.*May I run.*\[Deny\].*tool exec +1 +exec +answered.*part 1 of 3.*send /resend.*part 3 of 3.*> /resend.*part 2 of 3`, string(output))
 	require.Regexp(t, `acknowledged +11\n +answered +11\n +lost +0\n +answered twice +0\n +side effects +4\n`, string(output))
 	requireEmptyDir(t, dir)
 }

@@ -60,32 +60,40 @@ func (p *drillPrinter) end(report drill.Report) error {
 }
 
 func (r drillResult) printCounts(w io.Writer) {
-	fmt.Fprintf(w, "\n%d jobs and %d kills in %.1f s", r.Jobs, r.Kills.Total, r.Seconds)
-	if r.Kills.Boot+r.Kills.Recovery > 0 {
-		fmt.Fprintf(w, " (%d during boot, %d during recovery)", r.Kills.Boot, r.Kills.Recovery)
-	}
-	fmt.Fprintln(w)
-
+	fmt.Fprintf(w, "\n%d jobs and %d kills in %.1f s\n", r.Jobs, r.Kills.Total, r.Seconds)
 	row := func(name string, count int) { fmt.Fprintf(w, "  %-26s %6d\n", name, count) }
+	rowIfAny := func(name string, count int) {
+		if count > 0 {
+			row(name, count)
+		}
+	}
+
+	rowIfAny("kills during boot", r.Kills.Boot)
+	rowIfAny("kills during recovery", r.Kills.Recovery)
+	rowIfAny("kills during a drain", r.Kills.Drain)
+	rowIfAny("whole drains", r.Stops.Drains)
+	rowIfAny("restarts in place", r.Stops.Restarts)
 	row("acknowledged", r.Acknowledged)
 	row("answered", r.Answered)
-	if r.Explained > 0 {
-		row("not run, with a notice", r.Explained)
-	}
+	rowIfAny("  by a turn they steered", r.Steered)
+	rowIfAny("not run, with a notice", r.Explained)
 	row("lost", r.Lost)
 	row("answered twice", r.AnsweredTwice)
 	row("side effects", r.Effects)
 	row("side effects repeated", r.EffectsRepeated)
+	rowIfAny("side effects missing", r.EffectsMissing)
+	rowIfAny("side effects unapproved", r.Unapproved)
 	row("wrong chat", r.WrongChat)
 	row("invalid model requests", r.InvalidRequests)
-	if r.Exits > 0 {
-		row("unexpected exits", r.Exits)
-	}
+	rowIfAny("unexpected exits", r.Exits)
 
-	if r.Recovers+r.ResentCopies > 0 {
-		fmt.Fprintln(w, "\nWhen a notice told them to, people sent")
-		row("/recover", r.Recovers)
-		row("/resend", r.Resends)
+	if r.Recovers+r.Approvals+r.ResentCopies > 0 {
+		fmt.Fprintln(w, "\nWhen the gateway asked them, people")
+		row("approved a call", r.Approvals)
+		row("  which then ran again", r.ApprovedRepeats)
+		row("denied a call", r.Denials)
+		row("sent /recover", r.Recovers)
+		row("sent /resend", r.Resends)
 		row("  and got a part again", r.ResentCopies)
 	}
 }

@@ -2,14 +2,13 @@ package drill
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 )
 
 // Report is what a drill measured.
 type Report struct {
 	Seconds float64 `json:"seconds"`
 	Kills   Kills   `json:"kills"`
+	Stops   Stops   `json:"stops"`
 
 	// Every job is answered, explained or lost.
 	Jobs         int `json:"jobs"`
@@ -17,10 +16,13 @@ type Report struct {
 	Answered     int `json:"answered"`
 	Explained    int `json:"explained"` // not run, with a notice that says why
 	Lost         int `json:"lost"`
+	Steered      int `json:"steered"` // those that joined the turn of another
 
 	AnsweredTwice   int `json:"answered_twice"`
 	Effects         int `json:"side_effects"`
 	EffectsRepeated int `json:"side_effects_repeated"`
+	EffectsMissing  int `json:"side_effects_missing"`    // although the model was told that they were done
+	Unapproved      int `json:"side_effects_unapproved"` // although the config asks for an approval
 	WrongChat       int `json:"wrong_chat"`
 	InvalidRequests int `json:"invalid_model_requests"`
 	Exits           int `json:"unexpected_exits"` // crashes and failed starts that a soak went on from
@@ -29,6 +31,10 @@ type Report struct {
 	Resends      int `json:"resends"`
 	ResentCopies int `json:"resent_copies"` // parts that a /resend brought although they had arrived
 	Recovers     int `json:"recovers"`
+	Approvals    int `json:"approvals"`
+	Denials      int `json:"denials"`
+	// ApprovedRepeats counts side effects that happened again because a person said so.
+	ApprovedRepeats int `json:"approved_repeats"`
 
 	// Faults has a line for each thing that went wrong. The drill passed if it is empty.
 	Faults []string `json:"faults"`
@@ -39,11 +45,18 @@ type Kills struct {
 	Total    int `json:"total"`
 	Boot     int `json:"during_boot"`
 	Recovery int `json:"during_recovery"`
+	Drain    int `json:"during_drain"`
+}
+
+// Stops counts the orderly ends among the kills.
+type Stops struct {
+	Drains   int `json:"drains"` // by SIGTERM
+	Restarts int `json:"restarts"`
 }
 
 // evidence is what the ledger did not see for itself.
 type evidence struct {
-	effects   string   // the effects file
+	effects   string   // a job's mark for each
 	confirmed int64    // Telegram's updates below this were acknowledged
 	refusals  []string // from the model
 }
@@ -65,7 +78,8 @@ func (l *ledger) audit(found evidence) Report {
 			if j.acknowledged || (j.update != 0 && j.update < found.confirmed) {
 				r.Acknowledged++
 			}
-			r.judge(j, seen, effects[j])
+			r.judgeAnswer(j, seen)
+			r.judgeEffects(j, effects[j])
 		}
 	}
 
@@ -78,8 +92,15 @@ func (l *ledger) audit(found evidence) Report {
 	return r
 }
 
-func (r *Report) judge(j *job, seen tally, effects int) {
-	name := fmt.Sprintf("%s (%s, from %s)", j.mark(), j.ask, j.talk.name())
+func (j *job) describe() string {
+	return fmt.Sprintf("%s (%s, from %s)", j.mark(), j.ask, j.talk.name())
+}
+
+func (r *Report) judgeAnswer(j *job, seen tally) {
+	name := j.describe()
+	if j.steered {
+		r.Steered++
+	}
 	switch {
 	case seen.answered(j):
 		r.Answered++
@@ -95,81 +116,27 @@ func (r *Report) judge(j *job, seen tally, effects int) {
 	case j.seenTwice:
 		r.fault(&r.AnsweredTwice, "%s was put to the model twice", name)
 	}
+}
 
+// judgeEffects allows a job one side effect, and one more for each repeat that a person approved.
+func (r *Report) judgeEffects(j *job, effects int) {
 	r.Effects += effects
-	if effects > 1 {
-		r.fault(&r.EffectsRepeated, "%s had its side effect %d times", name, effects)
+	r.Approvals += j.approvals()
+	r.Denials += j.decisions - j.approvals()
+
+	switch {
+	case j.guarded && effects > j.approvals():
+		r.fault(&r.Unapproved, "%s had its side effect with no approval", j.describe())
+	case effects > 1+j.approvals():
+		r.fault(&r.EffectsRepeated, "%s had its side effect %d times, with %d approved repeats", j.describe(), effects, j.approvals())
+	case effects > 1:
+		r.ApprovedRepeats += effects - 1
+	case effects == 0 && j.reportedDone:
+		r.fault(&r.EffectsMissing, "%s had no side effect, but the model was told that it had", j.describe())
 	}
 }
 
 func (r *Report) fault(count *int, format string, args ...any) {
 	*count++
 	r.Faults = append(r.Faults, fmt.Sprintf(format, args...))
-}
-
-// tally is what one conversation has heard.
-type tally struct {
-	copies   map[mark]int
-	repeated map[*job]bool
-	resent   int
-
-	// A chat's notices name no message. So it must be told that some were not run,
-	// and then hear the work that /recover took up.
-	toldNotRun, recovered bool
-}
-
-// tally needs the lock.
-func (l *ledger) tally(t *talk) tally {
-	seen := tally{copies: map[mark]int{}, repeated: map[*job]bool{}}
-	var tombstoned bool
-	for position, text := range t.heard {
-		if strings.Contains(text, recoverCommand) {
-			tombstoned = true
-			seen.toldNotRun = seen.toldNotRun || strings.Contains(text, "not run")
-		}
-
-		// Each /resend so far may have brought one more copy.
-		resends, _ := slices.BinarySearch(t.resends, position+1)
-		for _, m := range l.marksIn(text) {
-			seen.copies[m]++
-			switch extra := seen.copies[m] - 1; {
-			case extra == 0:
-				seen.recovered = tombstoned
-			case extra <= resends:
-				seen.resent++
-			default:
-				seen.repeated[m.job] = true
-			}
-		}
-	}
-	return seen
-}
-
-func (s tally) answered(j *job) bool {
-	for part := range j.parts {
-		if s.copies[mark{j, part + 1}] == 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// explained reports whether a tombstone kept a job from running, and its sender
-// knows. That is no excuse for a job that the model has seen: /recover takes it up.
-func (s tally) explained(j *job) bool {
-	if j.talk.door == byTelegram {
-		return !j.seen && s.toldNotRun && s.recovered
-	}
-	return !j.seen && j.refused
-}
-
-// catchUp returns what a conversation has heard after the first few messages, and
-// whether all its jobs have ended.
-func (l *ledger) catchUp(t *talk, read int) (fresh []string, ended bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-
-	seen := l.tally(t)
-	open := slices.ContainsFunc(t.jobs, func(j *job) bool { return !seen.answered(j) && !seen.explained(j) })
-	return slices.Clone(t.heard[read:]), !open
 }

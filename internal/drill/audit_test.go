@@ -31,9 +31,9 @@ func user(text string) holdfasttest.ModelMessage {
 // counts returns a report's counts, once it has checked that each fault has its line.
 func counts(t *testing.T, r Report) Report {
 	t.Helper()
-	require.Len(t, r.Faults, r.Lost+r.AnsweredTwice+r.EffectsRepeated+r.WrongChat+r.InvalidRequests)
+	require.Len(t, r.Faults, r.Lost+r.AnsweredTwice+r.EffectsRepeated+r.EffectsMissing+r.Unapproved+r.WrongChat+r.InvalidRequests)
 	require.Equal(t, r.Jobs, r.Answered+r.Explained+r.Lost)
-	r.Faults, r.Jobs = nil, 0
+	r.Faults, r.Jobs, r.Steered = nil, 0, 0
 	return r
 }
 
@@ -107,6 +107,43 @@ func TestAuditCountsWhatNoChatCanSee(t *testing.T) {
 	}, counts(t, report))
 }
 
+func TestAuditAllowsOnlyTheSideEffectsThatWereApproved(t *testing.T) {
+	for name, c := range map[string]struct {
+		kind, asked, effects int
+		want                 Report
+	}{
+		"an approved repeat":      {repeatApproved, 1, 2, Report{Approvals: 1, ApprovedRepeats: 1}},
+		"one approval, two runs":  {repeatApproved, 1, 3, Report{Approvals: 1, EffectsRepeated: 1}},
+		"a repeat, never asked":   {repeatApproved, 0, 2, Report{EffectsRepeated: 1}},
+		"a denied repeat":         {repeatDenied, 1, 2, Report{Denials: 1, EffectsRepeated: 1}},
+		"an approved guarded run": {formApproved, 1, 1, Report{Approvals: 1}},
+		"guarded, never asked":    {formApproved, 0, 1, Report{Unapproved: 1}},
+		"guarded, and denied":     {formDenied, 1, 1, Report{Denials: 1, Unapproved: 1}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLedger()
+			l.open(byTelegram, kinds()[c.kind])
+			for range c.asked {
+				l.hear(1, "May I run job-1?")
+				l.decide("job-1")
+			}
+			l.hear(1, "job-1/1")
+
+			c.want.Answered, c.want.Effects = 1, c.effects
+			require.Equal(t, c.want, counts(t, l.audit(evidence{effects: strings.Repeat("job-1\n", c.effects)})))
+		})
+	}
+}
+
+func TestAuditMissesASideEffectThatTheModelWasToldOf(t *testing.T) {
+	l := newLedger()
+	l.open(byTelegram, kinds()[payment])
+	l.read([]holdfasttest.ModelMessage{user("job-1"), {Role: "tool", CallID: "call-1-job-1", Text: "[no output; exit status 0]"}})
+	l.hear(1, "job-1/1")
+
+	require.Equal(t, Report{Answered: 1, EffectsMissing: 1}, counts(t, l.audit(evidence{})))
+}
+
 func TestModelAnswersEveryOpenJobOnceItsCallsAreMade(t *testing.T) {
 	l := newLedger()
 	l.open(byNativeAPI, kinds()[question], kinds()[payment], kinds()[question])
@@ -116,7 +153,7 @@ func TestModelAnswersEveryOpenJobOnceItsCallsAreMade(t *testing.T) {
 	require.Len(t, calls, 1)
 	require.Contains(t, calls[0].Arguments, "echo job-2 >>")
 
-	messages = append(messages, holdfasttest.ModelMessage{Role: "tool", CallID: calls[0].ID})
+	messages = append(messages, holdfasttest.ModelMessage{Role: "tool", CallID: calls[0].ID, Text: "done"})
 	answer := respond(l.read(messages), messages).Text
 	require.Equal(t, []mark{{l.jobs[1], 1}, {l.jobs[2], 1}}, l.find(answer))
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
 )
@@ -22,6 +24,21 @@ func (d *drill) begin(ctx context.Context, t *talk, done func()) {
 			d.completeEach(ctx, t)
 		}
 	})
+}
+
+// steerPatience is how long a person waits for the model to begin on their last message.
+const steerPatience = 300 * time.Millisecond
+
+// compose returns when it is time to send a job.
+func (d *drill) compose(ctx context.Context, j *job) {
+	if i := slices.Index(j.talk.jobs, j); j.steers && i > 0 {
+		select {
+		case <-j.talk.jobs[i-1].shown:
+		case <-time.After(steerPatience):
+		case <-ctx.Done():
+		}
+	}
+	d.narrate(j.talk.name(), "> %s", j.message())
 }
 
 // sent notes that a job is with the gateway. If the job is to be held it waits
@@ -47,7 +64,7 @@ func (j *job) apiMessage() holdfasttest.APIMessage {
 // completeEach is an OpenAI client, which waits for each answer.
 func (d *drill) completeEach(ctx context.Context, t *talk) {
 	for _, j := range t.jobs {
-		d.narrate(t.name(), "> %s", j.message())
+		d.compose(ctx, j)
 		answer, err := d.gateway.Complete(ctx, j.apiMessage(), t.door == byStream)
 		if err != nil {
 			return
@@ -61,7 +78,7 @@ func (d *drill) completeEach(ctx context.Context, t *talk) {
 func (d *drill) sendThenWait(ctx context.Context, t *talk) {
 	answers := make([]holdfasttest.APIAnswer, len(t.jobs))
 	for i, j := range t.jobs {
-		d.narrate(t.name(), "> %s", j.message())
+		d.compose(ctx, j)
 		var err error
 		if answers[i], err = d.gateway.Send(ctx, j.apiMessage()); err != nil {
 			return

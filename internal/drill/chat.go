@@ -2,109 +2,138 @@ package drill
 
 import (
 	"context"
-	"fmt"
-	"math/rand/v2"
-	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
 )
 
-// The commands that the gateway's notices offer.
+// The commands that a person sends.
 const (
 	resendCommand  = "/resend"
 	recoverCommand = "/recover"
+	statusCommand  = "/status"
 )
 
-// quietTime is how long a person waits for more before taking a part to be missing.
-const quietTime = time.Second
+// quietTime is how long a person waits for more before wondering what is missing.
+const quietTime = 500 * time.Millisecond
 
 // chat is a person on Telegram, who writes without waiting for answers.
 func (d *drill) chat(ctx context.Context, t *talk) {
 	for _, j := range t.jobs {
-		d.narrate(t.name(), "> %s", j.message())
+		d.compose(ctx, j)
 		update := d.gateway.Telegram.Say(t.id, j.message())
 		d.ledger.write(func() { j.update = update })
 		if !d.sent(ctx, j) {
 			return
 		}
 	}
-	d.attend(ctx, t)
+	(&person{drill: d, talk: t}).attend(ctx)
 }
 
-// attend reads the chat until every job has ended. The person does only what the
-// gateway suggests: /recover at once, and /resend if something is missing.
-func (d *drill) attend(ctx context.Context, t *talk) {
-	var read int
-	var offered bool
+// person reads a chat, and does only what the gateway suggests.
+//
+// They are careful with /resend, which brings the newest part in doubt whether or
+// not that had arrived. They send one at a time, and only when something is surely
+// missing: a reply has a hole in it, or /status says that nothing more will come.
+type person struct {
+	*drill
+	talk *talk
+
+	read    int
+	decided []string // the ids of approvals
+	offered bool     // something is held for /resend
+	waiting bool     // nothing has come since their last command
+}
+
+// attend reads the chat until every job has ended.
+func (p *person) attend(ctx context.Context) {
 	for {
-		fresh, ended := d.ledger.catchUp(t, read)
-		read += len(fresh)
-		for _, text := range fresh {
-			offered = offered || strings.Contains(text, resendCommand)
-			if strings.Contains(text, recoverCommand) {
-				d.ledger.write(func() { d.ledger.recovers++ })
-				d.command(t, recoverCommand)
-			}
-		}
-		if ended {
+		news := p.ledger.catchUp(p.talk, p.read)
+		p.read += len(news.fresh)
+		if news.ended {
 			return
 		}
+		p.pressButtons()
+		p.react(news.fresh)
 
 		var quiet <-chan time.Time
-		if offered {
+		if p.offered && !p.waiting {
 			quiet = time.After(quietTime)
 		}
 		select {
-		case <-t.news:
+		case <-p.talk.news:
 		case <-quiet:
-			offered = false
-			d.ledger.write(func() { t.resends = append(t.resends, read) })
-			d.command(t, resendCommand)
+			if news.hole {
+				p.resend()
+			} else {
+				p.send(statusCommand)
+			}
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (d *drill) command(t *talk, command string) {
-	d.narrate(t.name(), "> %s", command)
-	d.gateway.Telegram.Say(t.id, command)
-}
-
-// beforeSend is a message's way to Telegram, on which it dies with its sender.
-func (d *drill) beforeSend(call holdfasttest.TelegramCall) *holdfasttest.TelegramRefusal {
-	if call.Method != "sendMessage" {
-		return nil
-	}
-	lost := &holdfasttest.TelegramRefusal{Code: http.StatusBadGateway, Description: "the sender has gone"}
-
-	for _, m := range d.ledger.find(call.Text) {
-		if m.part == 2 && m.job.holds(midSend) {
-			d.narrate("gateway", "is sending %s, which will not arrive", m.job.partMark(m.part))
-			close(m.job.reached)
-			<-call.Done
-			return lost
+func (p *person) react(fresh []string) {
+	for i, text := range fresh {
+		p.waiting = false
+		switch {
+		case strings.Contains(text, recoverCommand):
+			p.ledger.write(func() { p.ledger.recovers++ })
+			p.send(recoverCommand)
+		case strings.Contains(text, resendCommand):
+			p.offered = true
+		case p.offered && i == len(fresh)-1 && p.showsStandstill(text):
+			p.resend()
 		}
 	}
-	if !pause(call.Done, rand.N(sendTimeMax)) {
-		return lost
+}
+
+// showsStandstill reports whether a text is an answer to /status which says that the
+// session is done, or waits for an answer to a question that never came.
+func (p *person) showsStandstill(text string) bool {
+	_, state, _ := strings.Cut(text, "\nState: ")
+	if id, asks := strings.CutPrefix(state, "waiting for /approve "); asks {
+		return !slices.Contains(p.decided, strings.Fields(id)[0])
 	}
-	return nil
+	return strings.HasPrefix(state, "idle")
 }
 
-// afterSend is the receipt's way back, with the message already in its chat.
-func (d *drill) afterSend(call holdfasttest.TelegramCall) (drop bool) {
-	d.narrateHeard(fmt.Sprint("chat ", call.Chat), call.Text, "")
-	d.ledger.hear(call.Chat, call.Text)
-	pause(call.Done, rand.N(sendTimeMax))
-	return false
+func (p *person) resend() {
+	p.offered = false // They are told if more is held.
+	p.ledger.write(func() { p.talk.resends = append(p.talk.resends, p.read) })
+	p.send(resendCommand)
 }
 
-// narrateHeard tells the first line of each paragraph.
-func (d *drill) narrateHeard(who, text, remark string) {
-	for paragraph := range strings.SplitSeq(text, "\n\n") {
-		d.narrate(who, "< %s%s", headline(paragraph), remark)
+func (p *person) send(command string) {
+	p.waiting = true
+	p.narrate(p.talk.name(), "> %s", command)
+	p.gateway.Telegram.Say(p.talk.id, command)
+}
+
+// pressButtons answers each approval once. An approving person's finger slips, and
+// presses twice.
+func (p *person) pressButtons() {
+	telegram := p.gateway.Telegram
+	for _, message := range telegram.Messages(p.talk.id) {
+		if len(message.Buttons) == 0 {
+			continue
+		}
+		id := strings.Fields(message.Buttons[0].Data)[1]
+		if slices.Contains(p.decided, id) {
+			continue
+		}
+		p.decided = append(p.decided, id)
+
+		labels := []string{"Deny"}
+		if p.ledger.decide(message.Text) {
+			labels = []string{"Approve", "Approve"}
+		}
+		for _, label := range labels {
+			p.narrate(p.talk.name(), "> presses [%s]", label)
+			telegram.Press(holdfasttest.TelegramPress{Chat: p.talk.id, Message: message.ID, Label: label})
+		}
 	}
 }

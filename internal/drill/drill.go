@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,6 +52,7 @@ type drill struct {
 	ledger  *ledger
 	began   time.Time
 	kills   Kills
+	stops   Stops
 	exits   []string // each time that the gateway ended by itself
 
 	people  sync.WaitGroup
@@ -66,9 +68,14 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		return Report{}, err
 	}
 	defer d.gateway.Close()
-	if err := os.WriteFile(d.gateway.Path("workspace", notesFile), []byte("Some notes.\n"), 0o600); err != nil {
+	if err := errors.Join(
+		os.WriteFile(d.gateway.Path("workspace", notesFile), []byte("Some notes.\n"), 0o600),
+		os.WriteFile(d.gateway.Path("workspace", effectsFile), nil, 0o600),
+		os.Mkdir(d.gateway.Path("workspace", formsFolder), 0o700),
+	); err != nil {
 		return Report{}, err
 	}
+	d.gateway.Env = []string{"HOLDFAST_AGENTS_MAIN_ASK=" + guardedTool}
 	d.gateway.Telegram.Before(d.beforeSend)
 	d.gateway.Telegram.After(d.afterSend)
 	if err := d.start(ctx); err != nil {
@@ -95,8 +102,10 @@ func (d *drill) play(ctx context.Context) error {
 	if err := play(ctx); err != nil {
 		return err
 	}
+	return d.stop(ctx) // A drain sends whatever is still queued, so a late repeat is counted too.
+}
 
-	// A drain sends whatever is still queued, so a late repeat is counted too.
+func (d *drill) stop(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, d.Patience)
 	defer cancel()
 	if err := d.gateway.Terminate(); err != nil {
@@ -107,15 +116,19 @@ func (d *drill) play(ctx context.Context) error {
 
 func (d *drill) report(trouble error) (Report, error) {
 	effects, err := os.ReadFile(d.gateway.Path("workspace", effectsFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
+		return Report{}, err
+	}
+	forms, err := fs.Glob(os.DirFS(d.gateway.Path("workspace", formsFolder)), "job-*")
+	if err != nil {
 		return Report{}, err
 	}
 	report := d.ledger.audit(evidence{
-		effects:   string(effects),
+		effects:   string(effects) + strings.Join(forms, "\n"),
 		confirmed: d.gateway.Telegram.Confirmed(),
 		refusals:  d.gateway.Model.Refusals(),
 	})
-	report.Kills, report.Seconds = d.kills, d.seconds()
+	report.Kills, report.Stops, report.Seconds = d.kills, d.stops, d.seconds()
 
 	// These come first, since they can be the cause of the others.
 	report.Exits, report.Faults = len(d.exits), slices.Insert(report.Faults, 0, d.exits...)

@@ -59,7 +59,7 @@ func (l *ledger) open(by door, asks ...kind) *talk {
 
 	t := &talk{id: int64(len(l.talks) + 1), door: by, news: make(chan struct{}, 1)}
 	for _, ask := range asks {
-		j := &job{kind: ask, number: len(l.jobs) + 1, talk: t, reached: make(chan struct{})}
+		j := &job{kind: ask, number: len(l.jobs) + 1, talk: t, reached: make(chan struct{}), shown: make(chan struct{})}
 		l.jobs, t.jobs = append(l.jobs, j), append(t.jobs, j)
 	}
 	l.talks = append(l.talks, t)
@@ -96,6 +96,19 @@ func (l *ledger) find(text string) []mark {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.marksIn(text)
+}
+
+// decide returns whether a person approves the call that a text shows, and records that they were asked.
+func (l *ledger) decide(call string) (approves bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	marks := l.marksIn(call)
+	if len(marks) == 0 {
+		return false
+	}
+	j := marks[0].job
+	j.decisions++
+	return j.approves
 }
 
 // hear records a message that reached a chat or a caller.

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -13,6 +14,14 @@ import (
 const (
 	responseTimeMax = 40 * time.Millisecond
 	sendTimeMax     = 4 * time.Millisecond
+)
+
+// How the model tells what came of a call.
+const (
+	resultNotStarted = "Not started"
+	resultUnknown    = "Outcome unknown"
+	resultQueued     = "Queued"
+	resultExited     = "exit status 0"
 )
 
 // script is the model. It goes by the transcript alone, as a real one does: if the
@@ -34,9 +43,9 @@ func (d *drill) script(request *holdfasttest.ModelRequest) holdfasttest.ModelRep
 		pause(request.Gone, rand.N(responseTimeMax))
 	}
 
-	if last := messages[len(messages)-1]; len(open) > 0 && last.Role == "user" && len(messages) > 1 {
-		if before := messages[len(messages)-2]; before.Role == "tool" {
-			d.narrate("model", "is told of %s: %s", open[0].mark(), firstSentence(before.Text))
+	if len(open) > 0 && open[0].holdAt == midTool {
+		if result := lastResult(open[0], messages); result != "" {
+			d.narrate("model", "is told of %s: %s", open[0].mark(), firstSentence(result))
 		}
 	}
 	return reply
@@ -47,19 +56,43 @@ func respond(open []*job, messages []holdfasttest.ModelMessage) holdfasttest.Mod
 	if len(open) == 0 {
 		return holdfasttest.ModelReply{Text: "There is nothing left to do."}
 	}
-
-	var replies []string
-	for _, j := range open {
-		id := "call-" + j.mark()
-		called := slices.ContainsFunc(messages, func(m holdfasttest.ModelMessage) bool { return m.CallID == id })
-		if j.call != nil && !called {
-			call := j.call(j)
-			call.ID = id
-			return holdfasttest.ModelReply{Calls: []holdfasttest.ModelCall{call}}
-		}
-		replies = append(replies, j.reply())
+	calling := func(call holdfasttest.ModelCall, label string) holdfasttest.ModelReply {
+		call.ID = fmt.Sprint("call-", len(messages), "-", label)
+		return holdfasttest.ModelReply{Calls: []holdfasttest.ModelCall{call}}
 	}
-	return holdfasttest.ModelReply{Text: strings.Join(replies, "\n\n")}
+
+	var parts []string
+	for _, j := range open {
+		result := lastResult(j, messages)
+		if j.call != nil && j.callsAfter(result) {
+			return calling(j.call(j), j.mark())
+		}
+		for part := 1; part <= j.parts; part++ {
+			if part > 1 || !strings.HasPrefix(result, resultQueued) {
+				parts = append(parts, j.part(part))
+			}
+		}
+	}
+
+	answer := strings.Join(parts, "\n\n")
+	if open[0].byMessage {
+		return calling(toolCall("message", `{"text":%q,"final":true}`, answer), "answer")
+	}
+	return holdfasttest.ModelReply{Text: answer}
+}
+
+// lastResult returns what came of a job's latest call, or "" if it has made none.
+func lastResult(j *job, messages []holdfasttest.ModelMessage) string {
+	for _, message := range slices.Backward(messages) {
+		if strings.HasSuffix(message.CallID, j.mark()) {
+			return message.Text
+		}
+	}
+	return ""
+}
+
+func (j *job) callsAfter(result string) bool {
+	return result == "" || strings.HasPrefix(result, resultNotStarted) || j.insists && strings.HasPrefix(result, resultUnknown)
 }
 
 // read records what the model was shown, and returns the jobs that it has not answered.
@@ -77,11 +110,16 @@ func (l *ledger) read(messages []holdfasttest.ModelMessage) (open []*job) {
 			case slices.Contains(asked, j):
 				j.seenTwice = true
 			default:
-				j.seen, asked, open = true, append(asked, j), append(open, j)
+				if !j.seen {
+					j.seen, j.steered = true, len(open) > 0
+					close(j.shown)
+				}
+				asked, open = append(asked, j), append(open, j)
 			}
 		}
 	}
 	for _, j := range asked {
+		j.reportedDone = j.reportedDone || strings.Contains(lastResult(j, messages), resultExited)
 		if first := asked[0].talk; j.talk != first {
 			l.stray("the model saw %s, from %s, in the conversation of %s", j.mark(), j.talk.name(), first.name())
 		}

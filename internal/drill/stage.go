@@ -17,7 +17,7 @@ type scene struct {
 func scenes() []scene {
 	return []scene{
 		{"Kill it in the middle of a model's response", midResponse, []door{byTelegram, byStream}, []int{question}},
-		{"Kill it in the middle of a tool, after the side effect", midTool, []door{byTelegram, byCompletion}, []int{payment}},
+		{"Kill it in the middle of a payment, which the model then tries to repeat", midTool, []door{byTelegram, byCompletion}, []int{repeatDenied}},
 		{"Kill it in the middle of sending a reply", midSend, []door{byTelegram}, []int{essay}},
 		{"Kill it with messages waiting behind a turn", midResponse, []door{byTelegram, byNativeAPI}, []int{question, lookup, payment}},
 	}
@@ -37,6 +37,11 @@ func (d *drill) stage(ctx context.Context) error {
 		}
 		if err := d.settle(ctx); err != nil {
 			return err
+		}
+		if s.holdAt == midTool {
+			if err := d.showRecovery(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

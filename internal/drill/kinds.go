@@ -1,0 +1,88 @@
+package drill
+
+import (
+	"fmt"
+
+	"github.com/holdfast-gateway/holdfast/holdfasttest"
+)
+
+// Files and folders in the agent's workspace.
+const (
+	notesFile   = "notes.txt"
+	effectsFile = "effects.txt"
+	formsFolder = "forms"
+)
+
+// guardedTool is the one whose every call the config has an owner approve.
+const guardedTool = "write"
+
+// kind is a sort of work.
+type kind struct {
+	ask, answer string
+	parts       int                               // of the answer
+	long        bool                              // each part needs a message of its own
+	call        func(*job) holdfasttest.ModelCall // what the model does first, if anything
+
+	insists   bool // the model repeats a call whose outcome is unknown
+	guarded   bool // the call is to guardedTool
+	approves  bool // what its sender says, when asked about the call
+	steers    bool // it is sent while the model is at work on the job before it
+	byMessage bool // the model gives the answer through the message tool
+}
+
+// The kinds of job.
+const (
+	question = iota
+	lookup
+	payment
+	essay
+	repeatDenied
+	repeatApproved
+	formDenied
+	formApproved
+	afterthought
+	progress
+	signOff
+)
+
+// kinds returns every kind of job. A soak draws from all of them.
+func kinds() []kind {
+	return []kind{
+		question:       {ask: "a question", answer: "the answer", parts: 1},
+		lookup:         {ask: "read my notes", answer: "your notes", parts: 1, call: readNotes},
+		payment:        {ask: "pay the invoice", answer: "about the invoice", parts: 1, call: pay},
+		essay:          {ask: "write a long essay", answer: "the essay", parts: 3, long: true},
+		repeatDenied:   {ask: "pay the rent", answer: "about the rent", parts: 1, call: pay, insists: true},
+		repeatApproved: {ask: "leave a tip", answer: "about the tip", parts: 1, call: pay, insists: true, approves: true},
+		formDenied:     {ask: "draft a form", answer: "about the draft", parts: 1, call: signForm, guarded: true},
+		formApproved:   {ask: "sign a form", answer: "about the form", parts: 1, call: signForm, guarded: true, approves: true},
+		afterthought:   {ask: "one more thing", answer: "that too", parts: 1, steers: true},
+		progress:       {ask: "keep me posted", answer: "an update", parts: 2, call: reportProgress},
+		signOff:        {ask: "send me a message", answer: "the message", parts: 1, byMessage: true},
+	}
+}
+
+func toolCall(name, format string, args ...any) holdfasttest.ModelCall {
+	return holdfasttest.ModelCall{Name: name, Arguments: fmt.Sprintf(format, args...)}
+}
+
+func readNotes(*job) holdfasttest.ModelCall { return toolCall("read", `{"path":%q}`, notesFile) }
+
+// pay is the side effect: a line in a file. It lingers, to give a kill its chance.
+func pay(j *job) holdfasttest.ModelCall {
+	linger := "sleep 0.02"
+	if j.gate != nil {
+		linger = j.gate.Shell()
+	}
+	return toolCall("exec", `{"command":%q}`, fmt.Sprintf("echo %s >> %s; %s", j.mark(), effectsFile, linger))
+}
+
+// signForm is the guarded side effect: a file that is named after the job.
+func signForm(j *job) holdfasttest.ModelCall {
+	return toolCall(guardedTool, `{"path":"%s/%s","content":"signed"}`, formsFolder, j.mark())
+}
+
+// reportProgress sends the first part of the answer ahead of the rest.
+func reportProgress(j *job) holdfasttest.ModelCall {
+	return toolCall("message", `{"text":%q}`, j.part(1))
+}
