@@ -50,7 +50,7 @@ func (a *app) listApprovals(ctx context.Context, gateway *client.Client, _ []str
 		}
 		t := table{{"ID", "SESSION", "EXPIRES", "CALL"}}
 		for _, approval := range list.Approvals {
-			t.add(approval.ID, string(approval.Session), localTime(approval.Expires), brief(approval.Tool+" "+approval.Arguments))
+			t.add(approval.ID, string(approval.Session), localTime(approval.Expires), brief(approval.Tool+" "+escaped(approval.Arguments)))
 		}
 		t.print(w)
 		fmt.Fprintf(w, "Read one in full with `%s`, then approve or deny it.\n", a.suggestion("approvals", "show", "ID"))
@@ -72,7 +72,7 @@ func (a *app) approvalCommand(use, short string, do func(context.Context, *clien
 			t.add("Asked", localTime(approval.Asked)+", because "+approval.Reason)
 			t.add("Tool", approval.Tool)
 			t.print(w)
-			fmt.Fprintln(w, plain(approval.Arguments))
+			fmt.Fprintln(w, escaped(approval.Arguments))
 		})
 	})}
 }

@@ -89,7 +89,11 @@ func openChat(ctx context.Context, gateway *client.Client, key, agentID string) 
 	if client.NotFound(err) && name.Channel() == session.ChannelAPI {
 		summary, err = session.Summary{Name: name}, nil // The first message creates it.
 	}
-	return &chat{gateway: gateway, start: summary, open: map[string]turnKind{}}, err
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := waitingApproval(ctx, gateway, summary)
+	return &chat{gateway: gateway, start: summary, earlier: earlier, open: map[string]turnKind{}}, err
 }
 
 func readMessage(r io.Reader) (string, error) {
@@ -115,6 +119,9 @@ func (a *app) chatOnce(ctx context.Context, c *chat, text string) error {
 	c.view = &chatView{out: os.Stdout, aside: os.Stderr}
 	if a.json {
 		c.view.out = io.Discard
+	}
+	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())) {
+		c.keyboard = os.Stdin
 	}
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)

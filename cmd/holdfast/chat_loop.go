@@ -18,6 +18,7 @@ func (c *chat) once(ctx context.Context, text string, interrupts <-chan os.Signa
 	defer c.view.endLine()
 
 	if command, _ := session.ParseCommand(text); command == "" && c.start.Turn != "" {
+		c.recallApproval()
 		c.view.note("[waiting for the turn in progress]")
 	}
 	c.events = follow(ctx, c.gateway, c.start.Name, c.start.LastSeq)
@@ -30,6 +31,8 @@ func (c *chat) once(ctx context.Context, text string, interrupts <-chan os.Signa
 				return api.Turn{}, news.err
 			}
 			c.hear(news)
+		case line := <-c.typed:
+			c.decide(line)
 		case <-interrupts:
 			if !c.interrupt() {
 				return api.Turn{}, errors.New("interrupted before the gateway confirmed the stop; the turn may go on")
@@ -50,7 +53,7 @@ func (c *chat) converse(ctx context.Context, screen *console, keys <-chan keyPre
 	c.events = follow(ctx, c.gateway, c.start.Name, c.start.LastSeq)
 
 	for {
-		screen.prompt(!c.busy())
+		screen.prompt(!c.busy() || c.approval != "")
 		select {
 		case news := <-c.next(ctx):
 			switch {
@@ -80,6 +83,11 @@ func (c *chat) greet() {
 	case session.Working:
 		c.open[c.start.Turn] = turnOfOthers
 		c.view.note("[following the turn in progress]")
+	case session.Asking:
+		c.open[c.start.Turn] = turnOfOthers
+		if c.recallApproval(); c.earlier != nil {
+			c.approval = c.earlier.ID
+		}
 	case session.Tombstoned:
 		c.view.note("This session is tombstoned, because " + c.start.Reason + ". Send /recover to go on with its history, or /new to start afresh.")
 	}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"io"
 
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
@@ -13,9 +15,10 @@ import (
 type turnKind int
 
 const (
-	turnOfOurs   turnKind = iota + 1
-	turnOfOthers          // another client's, or one from before the chat
-	turnOfCtrlC           // the /stop that an interrupt sent, whose answer is no news
+	turnOfOurs     turnKind = iota + 1
+	turnOfOthers            // another client's, or one from before the chat
+	turnOfCtrlC             // the /stop that an interrupt sent, whose answer is no news
+	turnOfDecision          // the answer to an approval, in a one-turn chat
 )
 
 type outgoing struct {
@@ -27,6 +30,7 @@ type outgoing struct {
 type chat struct {
 	gateway *client.Client
 	start   session.Summary
+	earlier *session.Approval // that the session waited for at the start
 	view    *chatView
 	// shared has it show the turns of other clients too.
 	shared bool
@@ -40,7 +44,12 @@ type chat struct {
 
 	open     map[string]turnKind // the turns that have not ended, by id
 	stopping bool                // an interrupt's /stop has not been answered
-	last     api.Turn            // the last of our turns to end
+	last     api.Turn            // where our last message stands, as the API would give it
+
+	approval string // the id of the one that an open turn waits for
+	// A one-turn chat takes decisions from the keyboard, if there is one.
+	keyboard io.Reader
+	typed    <-chan string
 }
 
 func (c *chat) busy() bool { return len(c.outbox) > 0 || len(c.open) > 0 }
@@ -85,7 +94,10 @@ func (c *chat) hear(news linkNews) {
 		c.following = true
 		c.view.found()
 	case news.accepted != nil:
-		c.open[news.accepted.Turn] = c.settle().kind
+		kind := c.settle().kind
+		if c.open[news.accepted.Turn] = kind; kind == turnOfOurs {
+			c.last = *news.accepted
+		}
 	case news.event.Entry != nil:
 		c.entry(news.event.Entry)
 	case news.event.Draft != nil && c.open[news.event.Draft.Turn] != 0:
@@ -101,14 +113,14 @@ func (c *chat) settle() outgoing {
 }
 
 func (c *chat) entry(entry *agent.Entry) {
-	if entry.Input != "" && c.open[entry.Input] != 0 {
-		// Our message has joined a turn, and that turn's answer is ours.
-		delete(c.open, entry.Input)
-		c.open[entry.Turn] = turnOfOurs
+	ownMessage := c.open[cmp.Or(entry.Input, entry.Turn)] == turnOfOurs
+	if ownMessage && entry.Input != "" {
+		c.join(entry)
 	}
 	kind := c.open[entry.Turn]
 	if kind == 0 && entry.Turn != "" {
 		if !c.shared {
+			c.overhear(entry)
 			return
 		}
 		kind, c.open[entry.Turn] = turnOfOthers, turnOfOthers
@@ -117,14 +129,38 @@ func (c *chat) entry(entry *agent.Entry) {
 	switch {
 	case kind == turnOfCtrlC:
 		c.stopping = false
-	case kind == turnOfOthers, entry.Speaker != agent.User:
+	case kind == turnOfDecision:
+		c.view.note(entry.Text())
+	case entry.Speaker != agent.User || !ownMessage:
 		c.view.entry(entry)
 	}
 
-	if entry.End != nil {
+	switch {
+	case entry.Approval != "":
+		if c.approval = entry.Approval; !c.shared {
+			c.promptDecision()
+		}
+	case entry.Speaker == agent.ToolResult:
+		c.approval = ""
+	case entry.End != nil:
 		delete(c.open, entry.Turn)
 		if kind == turnOfOurs {
-			c.last = api.Turn{Session: c.start.Name, Result: session.Result{Turn: entry.Turn, End: *entry.End, Text: entry.Text(), Seq: entry.Seq}}
+			c.last.End, c.last.Text, c.last.Seq = *entry.End, entry.Text(), entry.Seq
 		}
+	}
+}
+
+// join takes note that our message has joined a turn, whose answer is now ours.
+func (c *chat) join(entry *agent.Entry) {
+	delete(c.open, entry.Input)
+	c.open[entry.Turn] = turnOfOurs
+	c.view.note("[your message has joined the turn in progress]")
+}
+
+// overhear shows, of another client's turn, only what could hold ours up for long.
+func (c *chat) overhear(entry *agent.Entry) {
+	if entry.Approval != "" {
+		c.view.note("[the turn before yours waits for a decision]")
+		c.view.entry(entry)
 	}
 }

@@ -19,10 +19,11 @@ import (
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
 )
 
-func servedWorld(t *testing.T) *world {
+func servedWorld(t *testing.T, env ...string) *world {
 	t.Parallel()
 	w := newWorld(t.TempDir(), t.Cleanup)
 	require.NoError(t, w.run(t, "init", "--base-url", "${MODEL_URL}", "--model", "m").Wait())
+	w.env = append(w.env, env...)
 	require.NoError(t, w.serve())
 	return w
 }
@@ -59,6 +60,26 @@ func (w *world) chatThrough(t *testing.T, gate func(gateway http.Handler) http.H
 	c.view = &chatView{out: out, aside: aside}
 	return c, out, aside
 }
+
+// keyboard returns a terminal's input, and the function that types on it.
+func keyboard(t *testing.T) (_ io.Reader, typeIn func(keys string)) {
+	input, writer := io.Pipe()
+	t.Cleanup(func() { _ = writer.Close() })
+	return input, func(keys string) {
+		_, err := io.WriteString(writer, keys)
+		require.NoError(t, err)
+	}
+}
+
+// converse runs an interactive chat.
+func converse(t *testing.T, c *chat) (typeIn func(keys string), left <-chan error) {
+	input, typeIn := keyboard(t)
+	done := make(chan error, 1)
+	go func() { done <- c.converse(t.Context(), &console{screen: io.Discard}, readKeys(input)) }()
+	return typeIn, done
+}
+
+func ungated(gateway http.Handler) http.Handler { return gateway }
 
 func TestChatCarriesOnAcrossAKill(t *testing.T) {
 	w := servedWorld(t)
@@ -131,16 +152,9 @@ func TestOneTurnPrintsOnlyItsOwnAnswer(t *testing.T) {
 func TestOnATerminalATurnInProgressIsFollowedAndCanBeStopped(t *testing.T) {
 	w := servedWorld(t)
 	require.NoError(t, w.run(t, "chat", "hang").stdout.await("Let me think"))
-	c, out, aside := w.chatThrough(t, func(gateway http.Handler) http.Handler { return gateway })
+	c, out, aside := w.chatThrough(t, ungated)
 
-	terminal, keyboard := io.Pipe()
-	defer keyboard.Close()
-	typeIn := func(keys string) {
-		_, err := io.WriteString(keyboard, keys)
-		require.NoError(t, err)
-	}
-	left := make(chan error, 1)
-	go func() { left <- c.converse(t.Context(), &console{screen: io.Discard}, readKeys(terminal)) }()
+	typeIn, left := converse(t, c)
 
 	require.NoError(t, aside.await("following the turn in progress"))
 	typeIn("/stop\r")

@@ -52,6 +52,10 @@ func (v *chatView) entry(e *agent.Entry) {
 			v.note("  " + brief(string(e.Outcome)+": "+e.Text()))
 		}
 	case agent.Notice:
+		if e.Approval != "" {
+			v.note(escaped(e.Text()))
+			return
+		}
 		if e.End == nil || e.End.Status != agent.TurnAnswered {
 			v.note(e.Text())
 			return

@@ -60,10 +60,14 @@ func freeAddress() string {
 func obey(r *holdfasttest.ModelRequest) holdfasttest.ModelReply {
 	text := r.LastUserText()
 	switch {
+	case r.Last().Role == "tool" && strings.HasSuffix(text, "sign"):
+		return holdfasttest.ModelReply{Text: "The tool said: " + r.Last().Text}
 	case r.Last().Role == "tool":
 		return holdfasttest.ModelReply{Text: "Done looking."}
 	case strings.HasSuffix(text, "look"):
 		return holdfasttest.ModelReply{Calls: []holdfasttest.ModelCall{{Name: "read", Arguments: `{"path":"absent.txt"}`}}}
+	case strings.HasSuffix(text, "sign"): // A terminal would hide what lies between these two characters.
+		return holdfasttest.ModelReply{Calls: []holdfasttest.ModelCall{{Name: "write", Arguments: "{\"path\":\"form\",\"content\":\"\u009dsmall print\u009c\"}"}}}
 	case strings.HasSuffix(text, "fail"):
 		return holdfasttest.ModelReply{Status: 400, Text: "the model says no"}
 	case strings.HasSuffix(text, "paint"):

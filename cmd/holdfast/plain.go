@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -66,6 +67,20 @@ func oneLine(text string) string {
 		}
 		return r
 	}, plain(text))
+}
+
+// escaped is for text that a person must see all of, such as a call to approve. It
+// spells out, as JSON does, each character that would hide or reorder any of it.
+func escaped(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // brief is [oneLine], cut to fit an aside or a table's last cell.

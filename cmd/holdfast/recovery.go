@@ -35,9 +35,12 @@ func (a *app) recoveryCommand() *cobra.Command {
 }
 
 func (a *app) printRecovery(w io.Writer, report api.RecoveryPage) {
-	fmt.Fprintln(w, describeBoot(report))
+	heading, known := describeBoot(report)
+	fmt.Fprintln(w, heading)
 	if len(report.Cases) == 0 {
-		fmt.Fprintln(w, "It found nothing cut short.")
+		if known {
+			fmt.Fprintln(w, "It found nothing cut short.")
+		}
 		return
 	}
 
@@ -50,17 +53,17 @@ func (a *app) printRecovery(w io.Writer, report api.RecoveryPage) {
 	fmt.Fprintf(w, "`%s` and `%s` have the details.\n", a.suggestion("sessions", "show", "NAME"), a.suggestion("deliveries", "show", "ID"))
 }
 
-func describeBoot(report api.RecoveryPage) string {
+func describeBoot(report api.RecoveryPage) (_ string, known bool) {
 	i := slices.IndexFunc(report.Boots, func(b guardian.Boot) bool { return b.Number == report.Boot })
 	if i < 0 {
-		return fmt.Sprintf("Boot %d is not among the last %d.", report.Boot, len(report.Boots))
+		return fmt.Sprintf("Boot %d is not among the last %d.", report.Boot, len(report.Boots)), false
 	}
 	text := fmt.Sprintf("Boot %d started at %s", report.Boot, localTime(report.Boots[i].Started))
 	switch {
 	case i == 0:
-		return text + "."
+		return text + ".", true
 	case report.Boots[i-1].Stopped:
-		return text + ", after a requested stop."
+		return text + ", after a requested stop.", true
 	}
-	return text + ", after a crash."
+	return text + ", after a crash.", true
 }

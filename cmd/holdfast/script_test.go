@@ -28,6 +28,7 @@ func TestScripts(t *testing.T) {
 			"serve":    inWorld(func(ts *testscript.TestScript, w *world, _ []string) { ts.Check(w.serve()) }),
 			"crash":    inWorld(func(_ *testscript.TestScript, w *world, _ []string) { w.kill() }),
 			"telegram": inWorld(writeOnTelegram),
+			"capture":  inWorld(capture),
 			"private":  inWorld(checkPrivate),
 		},
 	})
@@ -56,6 +57,15 @@ func writeOnTelegram(ts *testscript.TestScript, w *world, args []string) {
 		match = reply.FindStringSubmatch(strings.Join(w.telegram.Texts(chat)[earlier:], "\n"))
 		return match != nil
 	}))
+	ts.Setenv("MATCH", match[len(match)-1])
+}
+
+// capture takes a pattern, and sets $MATCH to its last group in the latest standard output.
+func capture(ts *testscript.TestScript, _ *world, args []string) {
+	match := regexp.MustCompile(args[0]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("the output has no match for %q", args[0])
+	}
 	ts.Setenv("MATCH", match[len(match)-1])
 }
 

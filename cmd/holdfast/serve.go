@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,9 @@ import (
 	"github.com/holdfast-gateway/holdfast/channels/telegram"
 	"github.com/holdfast-gateway/holdfast/config"
 )
+
+// trialTime is how long the program gets to print its version, before a restart.
+const trialTime = 10 * time.Second
 
 // builtIn returns the providers and adapters that this binary links.
 func builtIn() []holdfast.Option {
@@ -42,23 +46,24 @@ The config is reloaded when its file changes, and on SIGHUP.`,
 
 func (a *app) serve(ctx context.Context) error {
 	// Caught from the start, since a signal's default action would pass for a crash.
-	stops, reloads := make(chan os.Signal, 2), make(chan os.Signal, 1)
-	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
+	ctx, stops := catchStops(ctx)
+	reloads := make(chan os.Signal, 1)
 	signal.Notify(reloads, syscall.SIGHUP)
+	// Watched from before it is read, so that an edit during a slow boot is not missed.
+	go config.Watch(ctx, a.configPath, func() { reloads <- syscall.SIGHUP })
 
-	known := holdfast.Known(builtIn()...)
-	cfg, rejected, err := config.LoadOrLastGood(a.configPath, known)
-	if err != nil {
-		return err
-	}
 	// Taken now: once the file has been replaced, the system names the old one.
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("find this program's own file: %w", err)
 	}
-	hurry := make(chan struct{})
+	known := holdfast.Known(builtIn()...)
+	cfg, rejected, err := config.LoadOrLastGood(a.configPath, known)
+	if err != nil {
+		return err
+	}
 	gateway, err := holdfast.New(cfg, append(builtIn(),
-		holdfast.WithHurry(hurry),
+		holdfast.WithHurry(stops.hurry),
 		holdfast.WithRejectedConfig(rejected),
 		holdfast.WithRestart(func() error { return startable(self) }),
 	)...)
@@ -66,34 +71,30 @@ func (a *app) serve(ctx context.Context) error {
 		return err
 	}
 
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		<-stops
-		stop()
-		<-stops
-		close(hurry)
-	}()
-	// The gateway logs a config that it refuses, and shows it in its status.
-	reload := func() { _ = gateway.Reload(func() (config.Config, error) { return config.Load(a.configPath, known) }) }
-	go config.Watch(ctx, a.configPath, reload)
 	go func() {
 		for range reloads {
-			reload()
+			// The gateway logs a config that it refuses, and shows it in its status.
+			_ = gateway.Reload(func() (config.Config, error) { return config.Load(a.configPath, known) })
 		}
 	}()
-
-	err = gateway.Run(ctx)
-	if !errors.Is(err, holdfast.ErrRestart) {
+	if err := gateway.Run(ctx); !errors.Is(err, holdfast.ErrRestart) {
 		return err
 	}
+	if stops.release() {
+		return nil
+	}
+	signal.Ignore(syscall.SIGHUP) // This lasts until the next program catches it, and that reads the config anyway.
 	// In place, so that whatever supervises this process sees no exit.
 	return fmt.Errorf("start %s again: %w", self, syscall.Exec(self, os.Args, os.Environ()))
 }
 
+// startable runs the program, since a file that is half copied or built for another
+// system looks like any other.
 func startable(program string) error {
-	if _, err := exec.LookPath(program); err != nil {
-		return fmt.Errorf("the gateway could not start again, so it does not stop: %w; put the program back first", err)
+	ctx, cancel := context.WithTimeout(context.Background(), trialTime)
+	defer cancel()
+	if err := exec.CommandContext(ctx, program, "--version").Run(); err != nil {
+		return fmt.Errorf("the gateway does not stop, since it could not start again (%w); put a working program at %s first", err, program)
 	}
 	return nil
 }
