@@ -16,6 +16,7 @@ import (
 type Config struct {
 	StateDir  string              `mapstructure:"state_dir" holds:"path"`
 	Listen    string              `mapstructure:"listen"`
+	Timezone  string              `mapstructure:"timezone"` // an IANA name, for schedules that give none
 	Auth      Auth                `mapstructure:"auth"`
 	Log       Log                 `mapstructure:"log"`
 	Providers map[string]Provider `mapstructure:"providers"`
@@ -128,6 +129,11 @@ type Limits struct {
 	TurnSteps       int           `mapstructure:"turn_steps"` // model calls in one turn
 	TurnTime        time.Duration `mapstructure:"turn_time"`
 	ApprovalTime    time.Duration `mapstructure:"approval_time"` // how long a call waits for a decision
+
+	Subagents          int `mapstructure:"subagents"`           // runs that one session may have going
+	SubagentDepth      int `mapstructure:"subagent_depth"`      // levels of subagents below a session
+	TreeSteps          int `mapstructure:"tree_steps"`          // model calls for one request and all that it delegates
+	BackgroundCommands int `mapstructure:"background_commands"` // running for one session
 }
 
 // Recovery bounds what happens around a restart.

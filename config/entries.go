@@ -96,8 +96,11 @@ func resolveChannels(c Config, known Known, r *report) map[string]Channel {
 	tokenUsers := map[string]string{}
 
 	return resolveEach(r, "channels", c.Channels, func(at key, id string, ch Channel) Channel {
-		if id == "api" || id == "once" {
+		switch id {
+		case "api", "once":
 			r.note(at, r.sources[at.String()], "this id is reserved for the HTTP API's sessions", "choose another")
+		case "subagent", "cron":
+			r.note(at, r.sources[at.String()], "this id is reserved for the sessions of "+id+" runs", "choose another")
 		}
 		if ch.Type == "" && !slices.ContainsFunc(known.ChannelTypes, func(t string) bool { return strings.EqualFold(t, id) }) {
 			r.add(at.child("type"), "is missing, and the id is not a type", suggest(id, known.ChannelTypes))

@@ -53,6 +53,9 @@ func (s source) load(env environment, known Known) (Config, error) {
 	}
 	c.Providers = env.addVendors(c, report)
 	c.ToolEnv = env.forTools()
+	if c.Timezone == "" {
+		c.Timezone = env.hostZone()
+	}
 	return c.resolve(known, report)
 }
 

@@ -39,8 +39,11 @@ func TestFileIsReadExactlyAndDefaultsFillTheRest(t *testing.T) {
 			Type: "telegram", Token: "123456:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA", APIURL: "http://127.0.0.1:8081", Agent: "main",
 			Owners: []string{"9007199254740993", "-1001234567890123"}, AllowFrom: []string{"*"}, Role: config.RoleOwner, Pace: new(false),
 		}},
-		Hooks:  map[string]config.Hook{"sign": {Event: config.ReplyPayloadSending, Command: `./sign.sh "$USER"`, Timeout: 15 * time.Second}},
-		Limits: config.Limits{ConcurrentTurns: 20000, TurnSteps: 100, TurnTime: time.Hour, ApprovalTime: 30 * time.Minute},
+		Hooks: map[string]config.Hook{"sign": {Event: config.ReplyPayloadSending, Command: `./sign.sh "$USER"`, Timeout: 15 * time.Second}},
+		Limits: config.Limits{
+			ConcurrentTurns: 20000, TurnSteps: 100, TurnTime: time.Hour, ApprovalTime: 30 * time.Minute,
+			Subagents: 5, SubagentDepth: 5, TreeSteps: 1000, BackgroundCommands: 16,
+		},
 		Recovery: config.Recovery{
 			Attempts: 3, MaxAge: 2 * time.Hour, Drain: 5 * time.Minute, BreakerBoots: 100000, BreakerWindow: 5 * time.Minute,
 		},

@@ -123,3 +123,10 @@ func TestOversizedFilesAreRefused(t *testing.T) {
 	require.Contains(t, onlyProblem(t, "agents: &a {<<: *a}"), "aliases")
 	require.Contains(t, onlyProblem(t, strings.Repeat("#", 1<<20+1)), "1 MiB")
 }
+
+func TestChannelsCannotTakeTheIDsOfTheGatewaysOwnSessions(t *testing.T) {
+	setup(t)
+	for _, id := range []string{"once", "subagent", "Cron"} {
+		require.Contains(t, onlyProblem(t, local+"channels: {"+id+": {type: telegram}}"), "this id is reserved")
+	}
+}

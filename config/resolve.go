@@ -40,6 +40,7 @@ func (c Config) DefaultAgent() string {
 func (c Config) resolve(known Known, r *report) (Config, error) {
 	c.StateDir = r.path(key{"state_dir"}, c.StateDir)
 	c.Listen = r.listen(c.Listen)
+	c.Timezone = r.zone(c.Timezone)
 	r.token(c.Auth.Token)
 
 	c.Log.Level = oneOf(r, key{"log", "level"}, cmp.Or(c.Log.Level, "info"), "debug", "info", "warn", "error")
@@ -65,6 +66,10 @@ func (l Limits) resolve(r *report) Limits {
 	l.TurnSteps = positive(r, at.child("turn_steps"), l.TurnSteps, 100)
 	l.TurnTime = positive(r, at.child("turn_time"), l.TurnTime, time.Hour)
 	l.ApprovalTime = positive(r, at.child("approval_time"), l.ApprovalTime, 30*time.Minute)
+	l.Subagents = positive(r, at.child("subagents"), l.Subagents, 5)
+	l.SubagentDepth = positive(r, at.child("subagent_depth"), l.SubagentDepth, 5)
+	l.TreeSteps = positive(r, at.child("tree_steps"), l.TreeSteps, 1000)
+	l.BackgroundCommands = positive(r, at.child("background_commands"), l.BackgroundCommands, 16)
 	return l
 }
 
