@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,8 +10,6 @@ import (
 	"os"
 	"strings"
 	"time"
-
-	"github.com/rivo/uniseg"
 
 	"github.com/holdfast-gateway/holdfast/api/client"
 	"github.com/holdfast-gateway/holdfast/config"
@@ -21,7 +20,7 @@ var errShown = errors.New("the verb failed")
 
 // print writes a verb's result: data under --json, or else what text makes of it.
 func (a *app) print(data any, text func(io.Writer)) error {
-	out := bufio.NewWriter(os.Stdout)
+	out := bufio.NewWriterSize(os.Stdout, 64<<10)
 	if !a.json {
 		text(out)
 		return out.Flush()
@@ -83,16 +82,18 @@ func (t *table) print(w io.Writer) {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+			widths[i] = max(widths[i], width(cell))
 		}
 	}
 
+	var line bytes.Buffer
 	for _, row := range *t {
-		var line strings.Builder
+		line.Reset()
 		for i, cell := range row {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)+2))
+			line.WriteString(cell)
+			line.WriteString(strings.Repeat(" ", widths[i]-width(cell)+2))
 		}
-		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
+		fmt.Fprintf(w, "%s\n", bytes.TrimRight(line.Bytes(), " "))
 	}
 }
 

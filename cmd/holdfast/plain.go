@@ -54,10 +54,37 @@ func (s *stripper) keeps(r rune) bool {
 }
 
 // plain makes text from a user or a model safe to print.
-func plain(text string) string { return new(stripper).strip(text) }
+func plain(text string) string {
+	if simple(text, "\n") {
+		return text
+	}
+	return new(stripper).strip(text)
+}
+
+// simple reports whether a text is all printable ASCII, apart from some other bytes.
+// Most are, and need no look at each character's class or width.
+func simple(text, others string) bool {
+	for i := range len(text) {
+		if b := text[i]; (b < ' ' || b > '~') && strings.IndexByte(others, b) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// width returns the columns that a line takes on a terminal.
+func width(line string) int {
+	if simple(line, "") {
+		return len(line)
+	}
+	return uniseg.StringWidth(line)
+}
 
 // oneLine is [plain] for text that shares its line, which it must neither break nor reorder.
 func oneLine(text string) string {
+	if simple(text, "") {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n', r == '\t', r == '\u2028', r == '\u2029':
