@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func findZone(name string) (zone *time.Location, cause string) {
 		return nil, "would mean another zone on each machine"
 	case lower == "est" || lower == "mst" || lower == "hst":
 		// These do load, as fixed offsets.
-	case name == "" || len(name) > zoneBytesMax:
+	case len(name) > zoneBytesMax || name != path.Clean(name):
 		return nil, unknown
 	default:
 		for _, spelling := range []string{name, spellZone(lower), strings.ToUpper(name)} {
