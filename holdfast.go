@@ -41,6 +41,7 @@ type Gateway struct {
 	reloading sync.Mutex
 	restart   chan struct{}
 
+	commands *process.Table
 	runtime  *actors.Runtime
 	guardian *guardian.Guardian
 	sessions *session.Service
@@ -52,7 +53,7 @@ type Gateway struct {
 // New checks the config and takes ownership of the state, which [Gateway.Run]
 // gives up again. It starts no work.
 func New(cfg config.Config, opts ...Option) (*Gateway, error) {
-	g := &Gateway{options: gather(opts), restart: make(chan struct{}, 1)}
+	g := &Gateway{options: gather(opts), restart: make(chan struct{}, 1), commands: process.NewTable()}
 	cfg, err := cfg.Resolve(g.options.known())
 	if err != nil {
 		return nil, err
@@ -99,7 +100,8 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 		Deliveries: deliveries, Guardian: g.guardian, Authority: g.accounts,
 	}
 	if g.options.restartable != nil {
-		needs.Restart = g.beginRestart
+		// Through the scheduler, so that the drain does not begin in the middle of the asker's step.
+		needs.Restart = func() { g.options.scheduler.Go(persistence.Address{}, g.beginRestart) }
 	}
 	g.sessions = session.New(g.runtime, needs)
 	g.hosts = channels.NewHosts(g.runtime, g.accounts, deliveries)
@@ -111,6 +113,9 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	})
 	return nil
 }
+
+// Handler returns the HTTP API that [Gateway.Run] serves, for a server of the caller's own.
+func (g *Gateway) Handler() http.Handler { return g.handler }
 
 // reap ends what the tools of a dead gateway left running, before any session resumes.
 func (g *Gateway) reap(stateDir string) error {

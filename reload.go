@@ -38,7 +38,7 @@ func (g *Gateway) prepare(cfg config.Config, before *current) (*current, channel
 	settings := &session.Settings{
 		Config:    cfg,
 		Providers: map[string]agent.Provider{},
-		Tools:     agent.NewToolbox(slices.Concat(tools.Builtin(runner), session.Tools(), g.options.tools), secrets),
+		Tools:     agent.NewToolbox(slices.Concat(tools.Builtin(runner, g.commands), session.Tools(), g.options.tools), secrets),
 		Hooks:     slices.Concat(g.options.hooks, hooks.Commands(cfg.Hooks, runner, hookFolder(cfg), secrets)),
 	}
 

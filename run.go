@@ -43,6 +43,7 @@ const farewell = 2 * time.Second
 func (g *Gateway) Run(ctx context.Context) (err error) {
 	defer func() {
 		g.runtime.Close()
+		g.commands.Close()
 		err = errors.Join(err, g.store.Close())
 	}()
 

@@ -14,61 +14,134 @@ import (
 
 const (
 	commandBytesMax = 100 << 10 // Linux takes 128 KiB in one argument
-	timeoutDefault  = 10 * time.Minute
+	timeoutDefault  = 30 * time.Minute
 	timeoutMax      = 24 * time.Hour
+	yieldDefault    = 10 * time.Second
 )
 
 func execSpec() spec {
 	return spec{
-		name:        "exec",
-		description: "Run a command with sh in the workspace, with no stdin. Background processes end with it. timeout: seconds, default 600.",
-		required:    []parameter{{"command", "string"}},
-		optional:    []parameter{{"timeout", "number"}},
+		name: "exec",
+		description: "Run a command with sh in the workspace. After yieldMs (default 10000), or at once with background, " +
+			"it goes on in the background and you are told when it ends. Use that, not &: its children end with it. " +
+			"Only background or pty (a terminal) gives it a stdin. timeout: seconds, default 1800, none with background.",
+		required: []parameter{{"command", "string"}},
+		optional: []parameter{{"timeout", "number"}, {"yieldMs", "number"}, {"background", "boolean"}, {"pty", "boolean"}},
 	}
 }
 
 type execArgs struct {
-	Command string  `json:"command"`
-	Timeout float64 `json:"timeout"`
+	Command    string  `json:"command"`
+	Timeout    float64 `json:"timeout"`
+	YieldMs    float64 `json:"yieldMs"`
+	Background bool    `json:"background"`
+	PTY        bool    `json:"pty"`
+}
+
+func (a execArgs) check() error {
+	switch {
+	case strings.TrimSpace(a.Command) == "":
+		return errors.New("command is empty")
+	case len(a.Command) > commandBytesMax:
+		return errors.New("command is longer than 100 KiB; write it to a file and run that")
+	case a.Timeout < 0 || a.Timeout > timeoutMax.Seconds():
+		return fmt.Errorf("timeout is in seconds, from 0 to %.0f", timeoutMax.Seconds())
+	case a.YieldMs < 0 || a.YieldMs > float64(timeoutMax.Milliseconds()):
+		return fmt.Errorf("yieldMs is in milliseconds, from 0 to %d", timeoutMax.Milliseconds())
+	}
+	return nil
 }
 
 type shell struct {
 	runner *process.Runner
+	table  *process.Table
 }
 
 func (sh shell) exec(ctx context.Context, scope agent.Scope, args execArgs) (string, error) {
-	switch {
-	case strings.TrimSpace(args.Command) == "":
-		return "", errors.New("command is empty")
-	case len(args.Command) > commandBytesMax:
-		return "", errors.New("command is longer than 100 KiB; write it to a file and run that")
-	case args.Timeout < 0 || args.Timeout > timeoutMax.Seconds():
-		return "", fmt.Errorf("timeout is in seconds, from 0 to %.0f", timeoutMax.Seconds())
+	if err := args.check(); err != nil {
+		return "", err
 	}
 	if err := makeWorkspace(scope); err != nil {
 		return "", err
 	}
 
-	timeout := cmp.Or(time.Duration(args.Timeout*float64(time.Second)), timeoutDefault)
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+	timeout := time.Duration(args.Timeout * float64(time.Second))
+	if !args.Background {
+		timeout = cmp.Or(timeout, timeoutDefault)
+	}
+	job := process.NewJob(process.Launch{Line: args.Command, Dir: scope.Workspace, Timeout: timeout, Input: args.Background, Terminal: args.PTY})
 
-	var output clipped
-	err := sh.runner.Run(limited, process.Command{Line: args.Command, Dir: scope.Workspace, Stdout: &output, Stderr: &output})
-	text := output.String()
+	if !args.Background {
+		return sh.foreground(ctx, scope, job, cmp.Or(time.Duration(args.YieldMs*float64(time.Millisecond)), yieldDefault))
+	}
+	task, err := sh.admit(scope, job)
+	if err != nil {
+		return "", fmt.Errorf("the command was not run, as it cannot go to the background: %w", err)
+	}
+	job.Start(ctx, sh.runner)
+	task.Asked = true
+	scope.Tasks.Started(task)
+	return withNote("", "started "+inBackground(task.ID)), nil
+}
 
-	switch {
-	case err == nil && text == "":
-		return withNote("", "no output; exit status 0"), nil
-	case err == nil:
+// foreground waits for a command, and hands it to the session if it takes long and may go on.
+func (sh shell) foreground(ctx context.Context, scope agent.Scope, job *process.Job, yield time.Duration) (string, error) {
+	job.Start(ctx, sh.runner)
+
+	if scope.Tasks != nil && outlasts(ctx, job, yield) {
+		if task, err := sh.admit(scope, job); err == nil {
+			scope.Tasks.Started(task)
+			return withNote(job.Read(), "still running "+inBackground(task.ID)), nil
+		}
+	}
+	if job.Terminal {
+		_ = job.Write(ctx, "", true) // Nobody can type to it now. This fails if it has ended.
+	}
+	<-job.Done()
+
+	exit, _ := job.Exit()
+	switch text := job.Read(); {
+	case exit.Status == process.Succeeded:
 		return text, nil
-	case errors.Is(err, process.ErrLeftRunning):
-		return withNote(text, "exit status 0; it left processes in the background, and they were ended"), nil
+	case !exit.Failed:
+		return withNote(text, exit.Status), nil
 	case ctx.Err() != nil:
 		return text, fmt.Errorf("the command was stopped: %w", ctx.Err())
-	case limited.Err() != nil:
-		return text, fmt.Errorf("the command timed out after %s and was killed; raise timeout if it needs longer", timeout)
+	case exit.TimedOut:
+		return text, fmt.Errorf("the command %s and was killed; raise timeout if it needs longer", exit.Status)
 	default:
-		return text, err
+		return text, errors.New(exit.Status)
 	}
+}
+
+// admit finds a job its place in the background, or says why there is none.
+func (sh shell) admit(scope agent.Scope, job *process.Job) (task agent.Background, err error) {
+	if scope.Tasks == nil {
+		return task, errors.New("nothing here may go on after its call; run it without background")
+	}
+	if task.ID, err = scope.Tasks.NewID(); err != nil {
+		return task, err
+	}
+	task.Command = job.Line
+	task.Keep, err = sh.table.Add(task.ID, ownerOf(scope), job)
+	return task, err
+}
+
+// outlasts reports whether a job is still running after a wait that ctx did not cut short.
+func outlasts(ctx context.Context, job *process.Job, wait time.Duration) bool {
+	select {
+	case <-job.Done():
+	case <-ctx.Done():
+	case <-time.After(wait):
+	}
+	_, ended := job.Exit()
+	return !ended && ctx.Err() == nil
+}
+
+func ownerOf(scope agent.Scope) process.Owner {
+	return process.Owner{Tenant: string(scope.Tenant), Session: scope.Session}
+}
+
+func inBackground(id string) string {
+	return "in the background with id " + id + "; you will be told when it ends, so there is no need to poll"
 }

@@ -38,7 +38,7 @@ func (d *desk) watch(started func()) (requireGone func()) {
 func TestExecReportsOutputAndStatus(t *testing.T) {
 	d := setup(t, config.AccessFull)
 
-	require.Equal(t, "[no output; exit status 0]", d.run("exec", args{"command": "cat; echo here >made; wait"}))
+	require.Empty(t, d.run("exec", args{"command": "cat; echo here >made; wait"}))
 	require.Equal(t, "here\n", d.get("made"))
 
 	out, err := d.call("exec", args{"command": `echo 一; echo 二 >&2; printf '\377'; exit 3`})
@@ -98,20 +98,24 @@ func TestBackgroundProcessCannotHoldTheCall(t *testing.T) {
 func TestKillingTheGatewayKillsGrandchildren(t *testing.T) {
 	const workspaceVariable = "TOOLS_TEST_WORKSPACE"
 
-	d := setup(t, config.AccessFull)
-	if workspace := os.Getenv(workspaceVariable); workspace != "" {
-		d.scope.Workspace = workspace
-		d.run("exec", args{"command": lingering + "; wait"})
-		return
+	for name, pty := range map[string]bool{"pipe": false, "terminal": true} {
+		t.Run(name, func(t *testing.T) {
+			d := setup(t, config.AccessFull)
+			if workspace := os.Getenv(workspaceVariable); workspace != "" {
+				d.scope.Workspace = workspace
+				d.run("exec", args{"command": "trap '' HUP; " + lingering + "; wait", "pty": pty})
+				return
+			}
+
+			ctx, kill := context.WithCancel(t.Context())
+			requireGone := d.watch(kill)
+			gateway := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
+			gateway.Env = append(os.Environ(), workspaceVariable+"="+d.scope.Workspace, "TMPDIR="+t.TempDir())
+
+			require.ErrorContains(t, gateway.Run(), "killed")
+			requireGone()
+		})
 	}
-
-	ctx, kill := context.WithCancel(t.Context())
-	requireGone := d.watch(kill)
-	gateway := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
-	gateway.Env = append(os.Environ(), workspaceVariable+"="+d.scope.Workspace, "TMPDIR="+t.TempDir())
-
-	require.ErrorContains(t, gateway.Run(), "killed")
-	requireGone()
 }
 
 func BenchmarkExec(b *testing.B) {

@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 const (
@@ -188,7 +189,7 @@ func (s *search) result(err error) (string, error) {
 // excerpt returns line or, if it is long, the part around the byte at.
 func excerpt(line []byte, at int) string {
 	if len(line) <= excerptBytesMax {
-		return validText(line)
+		return runes.Valid(line)
 	}
 
 	start := max(at-excerptBytesMax/3, 0)
@@ -197,7 +198,7 @@ func excerpt(line []byte, at int) string {
 	}
 	end := min(start+excerptBytesMax, len(line))
 
-	text := validText(trimPartialRune(line[start:end]))
+	text := runes.Valid(runes.TrimPartial(line[start:end]))
 	if start > 0 {
 		text = "…" + text
 	}

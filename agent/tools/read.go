@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 const readLinesDefault = 2000
@@ -59,7 +60,7 @@ func read(ctx context.Context, scope agent.Scope, args readArgs) (string, error)
 		return "", p.explain(err)
 	}
 
-	out := validText(body)
+	out := runes.Valid(body)
 	if !utf8.Valid(body) {
 		out = withNote(out, "the file is not UTF-8; ? stands for bytes that could not be read")
 	}
@@ -94,7 +95,7 @@ func readPage(text textReader, args readArgs) (body []byte, note string, err err
 		case skip >= length:
 			return nil, "", fmt.Errorf("line %d has only %d bytes to skip", number, length)
 		case number == args.Offset && length-skip > room:
-			body = trimPartialRune(longer)
+			body = runes.TrimPartial(longer)
 			return body, fmt.Sprintf("the line has %d bytes; continue with offset=%d skip=%d", length, number, skip+len(body)), nil
 		case number-args.Offset == args.Limit, length-skip > room:
 			return body, fmt.Sprintf("more follows; continue with offset=%d", number), nil

@@ -89,21 +89,6 @@ func isBinary(text []byte) bool {
 	return bytes.IndexByte(text[:min(len(text), sniffBytes)], 0) >= 0
 }
 
-// validText replaces what is not UTF-8, and never makes the text longer.
-func validText(text []byte) string {
-	return strings.ToValidUTF8(string(text), "?")
-}
-
-// trimPartialRune drops a character that a cut has left unfinished.
-func trimPartialRune(text []byte) []byte {
-	for i := len(text) - 1; i >= 0 && i > len(text)-utf8.UTFMax; i-- {
-		if utf8.RuneStart(text[i]) && !utf8.FullRune(text[i:]) {
-			return text[:i]
-		}
-	}
-	return text
-}
-
 // oneLine quotes a file's name if it could pass for more than one entry.
 func oneLine(name string) string {
 	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {

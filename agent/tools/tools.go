@@ -22,10 +22,13 @@ import (
 // bodyBytesMax leaves room for the notes that follow an output.
 const bodyBytesMax = agent.ToolOutputBytesMax - 1<<10
 
-// Builtin returns read, write, edit, ls, grep and exec, in that order.
-func Builtin(runner *process.Runner) []agent.Tool {
+// Builtin returns read, write, edit, ls, grep, exec and process, in that order.
+func Builtin(runner *process.Runner, table *process.Table) []agent.Tool {
 	w := &writer{}
-	sh := shell{runner: runner}
+	sh := shell{runner: runner, table: table}
+
+	manage := define(processSpec(), agent.Unsafe, config.AccessFull, sh.process)
+	manage.ReplayOf = processReplay
 
 	return []agent.Tool{
 		define(readSpec(), agent.Safe, config.AccessReadOnly, read),
@@ -34,6 +37,7 @@ func Builtin(runner *process.Runner) []agent.Tool {
 		define(lsSpec(), agent.Safe, config.AccessReadOnly, ls),
 		define(grepSpec(), agent.Safe, config.AccessReadOnly, grep),
 		define(execSpec(), agent.Unsafe, config.AccessFull, sh.exec),
+		manage,
 	}
 }
 

@@ -23,18 +23,21 @@ type desk struct {
 	t     testing.TB
 	ctx   context.Context
 	scope agent.Scope
+	table *process.Table
 	tools map[string]agent.Tool
 }
 
 func setup(t testing.TB, access config.Access) *desk {
 	d := &desk{t: t, ctx: t.Context(), scope: agent.Scope{Access: access, Workspace: filepath.Join(t.TempDir(), "work")}}
+	d.table = process.NewTable()
+	t.Cleanup(d.table.Close)
 	d.equip([]string{"PATH=" + os.Getenv("PATH")})
 	return d
 }
 
 func (d *desk) equip(env []string) {
 	d.tools = map[string]agent.Tool{}
-	for _, tool := range tools.Builtin(process.NewRunner(d.t.TempDir(), env)) {
+	for _, tool := range tools.Builtin(process.NewRunner(d.t.TempDir(), env), d.table) {
 		d.tools[tool.Name] = tool
 	}
 }
@@ -88,7 +91,7 @@ func TestToolsAreClassifiedAndTheirSpecsSmall(t *testing.T) {
 
 	var classes []class
 	var specs []agent.ToolSpec
-	for _, tool := range tools.Builtin(nil) {
+	for _, tool := range tools.Builtin(nil, nil) {
 		classes = append(classes, class{tool.Name, tool.Replay, tool.Needs})
 		specs = append(specs, tool.ToolSpec)
 	}
@@ -99,11 +102,12 @@ func TestToolsAreClassifiedAndTheirSpecsSmall(t *testing.T) {
 		{"ls", agent.Safe, config.AccessReadOnly},
 		{"grep", agent.Safe, config.AccessReadOnly},
 		{"exec", agent.Unsafe, config.AccessFull},
+		{"process", agent.Unsafe, config.AccessFull},
 	}, classes)
 
 	encoded, err := json.Marshal(specs)
 	require.NoError(t, err)
-	require.Less(t, len(encoded), 2000)
+	require.Less(t, len(encoded), 2600)
 	t.Log(len(encoded), "bytes")
 }
 

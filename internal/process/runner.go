@@ -3,6 +3,9 @@
 // A call's processes end when it ends or is cancelled. If the gateway dies, those
 // in the call's process group end at once, and [Reap] ends the rest at the next boot.
 //
+// A [Job] is a call that runs beside its caller, and a [Table] holds the jobs that
+// have gone to the background.
+//
 // Following a process out of its group takes 64-bit Linux 5.3 or later. Elsewhere,
 // as on macOS, only the group is ended. No system ends what a service was asked to
 // start, or what runs as a user whom we may not signal. This is housekeeping and no
@@ -17,6 +20,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -41,6 +45,8 @@ type Command struct {
 	Stdin  io.Reader
 	Stdout io.Writer
 	Stderr io.Writer
+
+	terminal bool // the streams are a terminal, which is to control the command
 }
 
 // Runner runs commands for the gateway on one state. It keeps nothing between
@@ -69,6 +75,11 @@ func (r *Runner) Run(ctx context.Context, command Command) error {
 	cmd.Dir, cmd.Env = command.Dir, r.env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Stdin, command.Stdout, command.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: call.group.id()}
+	if command.terminal {
+		// That takes a session, and with it a group, of the shell's own.
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+		cmd.Env = slices.Concat(r.env, []string{"TERM=xterm", "PAGER=cat", "GIT_PAGER=cat"})
+	}
 	dieWithParent(cmd.SysProcAttr)
 	cmd.WaitDelay = lastOutputWaitMax
 	cmd.Cancel = func() error {
@@ -84,6 +95,9 @@ func (r *Runner) Run(ctx context.Context, command Command) error {
 
 	if err := call.start(cmd); err != nil {
 		return fmt.Errorf("start a shell in %q: %w", command.Dir, err) // Go blames the shell for a missing folder.
+	}
+	if command.terminal {
+		defer killGroup(cmd.Process.Pid)
 	}
 	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
@@ -122,6 +136,9 @@ func (c call) start(cmd *exec.Cmd) error {
 		return err
 	}
 	c.mark.put(cmd.Process.Pid)
+	if cmd.SysProcAttr.Setsid {
+		c.group.guard(cmd.Process.Pid)
+	}
 	_, _ = opener.WriteString("\n") // The pipe is empty, and we hold both of its ends.
 	return nil
 }

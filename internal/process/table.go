@@ -1,0 +1,158 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// RunningMax bounds a table's running commands. Each takes a thread and two processes or more.
+	RunningMax = 256
+
+	endedMax    = 256
+	endedAgeMax = 30 * time.Minute
+	keepWaitMax = time.Minute
+)
+
+// Owner is the session that a background command belongs to.
+type Owner struct{ Tenant, Session string }
+
+// Entry is a background command.
+type Entry struct {
+	*Job
+	ID    string
+	owner Owner
+}
+
+// Table holds the background commands of this process, in memory. One that has ended
+// is forgotten after half an hour, or once 256 others have ended.
+type Table struct {
+	mu      sync.Mutex
+	entries []Entry // in the order that they were added
+	closed  bool
+}
+
+// NewTable returns an empty table.
+func NewTable() *Table { return &Table{} }
+
+// Add enters a job that has been started, or is started next. No two owners may use one id.
+//
+// Calling keep frees the job from the context that it was started with. A job that is
+// not kept within a minute is killed, since nobody would hear of its end.
+func (t *Table) Add(id string, owner Owner, job *Job) (keep func(), _ error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	running := t.forget()
+	switch {
+	case t.closed:
+		return nil, errors.New("the gateway is stopping")
+	case running >= RunningMax:
+		return nil, fmt.Errorf("the gateway has %d commands in the background, which is its limit; kill one, or wait for one to end", RunningMax)
+	}
+	if i := t.index(id); i >= 0 {
+		if _, ended := t.entries[i].Exit(); !ended {
+			return nil, fmt.Errorf("a running command has the id %q", id)
+		}
+		t.entries = slices.Delete(t.entries, i, i+1)
+	}
+	t.entries = append(t.entries, Entry{Job: job, ID: id, owner: owner})
+
+	abandon := time.AfterFunc(keepWaitMax, func() { job.end(errors.New("killed, as its session did not take it over")) })
+	return func() {
+		abandon.Stop()
+		job.untie()
+	}, nil
+}
+
+// Of returns an owner's commands, oldest first.
+func (t *Table) Of(owner Owner) []Entry {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	t.forget()
+	return slices.DeleteFunc(slices.Clone(t.entries), func(e Entry) bool { return e.owner != owner })
+}
+
+// Await waits until a command has ended or ctx has, and returns a zero Exit in the
+// second case. It changes nothing, so it can be called again.
+func (t *Table) Await(ctx context.Context, id string) (exit Exit, known bool) {
+	job := t.job(id)
+	if job == nil {
+		return Exit{}, false
+	}
+	select {
+	case <-job.done:
+	case <-ctx.Done():
+	}
+
+	exit, ended := job.Exit()
+	if ended {
+		exit.Output = job.output.last()
+	}
+	return exit, true
+}
+
+// Kill ends a command and all that it started. It does not wait.
+func (t *Table) Kill(id string) {
+	if job := t.job(id); job != nil {
+		job.Kill()
+	}
+}
+
+// Close kills every command, waits for them, and refuses new ones.
+func (t *Table) Close() {
+	t.mu.Lock()
+	t.closed = true
+	entries := slices.Clone(t.entries)
+	t.mu.Unlock()
+
+	for _, e := range entries {
+		e.Kill()
+	}
+	for _, e := range entries {
+		<-e.done
+	}
+}
+
+func (t *Table) job(id string) *Job {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	if i := t.index(id); i >= 0 {
+		return t.entries[i].Job
+	}
+	return nil
+}
+
+func (t *Table) index(id string) int {
+	return slices.IndexFunc(t.entries, func(e Entry) bool { return e.ID == id })
+}
+
+// forget drops the commands that ended too long ago. It runs when the table is used,
+// so an idle table needs no timer.
+func (t *Table) forget() (running int) {
+	var ends []time.Time
+	for _, e := range t.entries {
+		if _, ended := e.Exit(); ended {
+			ends = append(ends, e.ended)
+		}
+	}
+	running = len(t.entries) - len(ends)
+
+	oldestKept := time.Now().Add(-endedAgeMax)
+	slices.SortFunc(ends, time.Time.Compare)
+	if excess := len(ends) - endedMax; excess > 0 && ends[excess].After(oldestKept) {
+		oldestKept = ends[excess]
+	}
+
+	t.entries = slices.DeleteFunc(t.entries, func(e Entry) bool {
+		_, ended := e.Exit()
+		return ended && e.ended.Before(oldestKept)
+	})
+	return running
+}
