@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
@@ -100,9 +101,20 @@ func (c *core[M, E, F, R]) Merge(items []persistence.Item) {
 }
 
 func (c *core[M, E, F, R]) admit(item persistence.Item) {
-	if opened := c.inbox.open(item); opened != nil {
-		c.events = append(c.events, event[M, R]{letter: opened})
+	opened := c.inbox.open(item)
+	if opened == nil {
+		return
 	}
+	// One whose hint was lost goes before the later items that no step has taken yet.
+	at := len(c.events)
+	for i := at - 1; i >= 0; i-- {
+		if other := c.events[i].letter; other != nil && other.id > item.ID {
+			at = i
+		} else if other != nil && other.id != 0 {
+			break
+		}
+	}
+	c.events = slices.Insert(c.events, at, event[M, R]{letter: opened})
 }
 
 // Offer takes a message that is not stored yet. Its answer is called once: with

@@ -150,6 +150,13 @@ func (g *Group[M, E, F, R]) collect(c *cell[M]) mail[M] {
 	return collected
 }
 
+// forgetReread is for an actor that is about to read its whole inbox anyway.
+func (g *Group[M, E, F, R]) forgetReread(c *cell[M]) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c.mail.reread = false
+}
+
 // rest notes that an actor has no step to take, and reports whether memory is crowded.
 func (g *Group[M, E, F, R]) rest(c *cell[M], working bool) (crowded bool) {
 	g.mu.Lock()

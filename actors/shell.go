@@ -73,6 +73,7 @@ func (s *shell[M, E, F, R]) now() time.Time { return s.group.runtime.Scheduler.N
 func (s *shell[M, E, F, R]) claim() {
 	s.storing = true
 	runtime, address := s.group.runtime, s.cell.address
+	s.group.forgetReread(s.cell)
 	s.spawn(func() {
 		runtime.claims <- struct{}{}
 		claim, err := runtime.Store.Claim(context.Background(), address)
@@ -116,7 +117,7 @@ func (s *shell[M, E, F, R]) proceed() {
 		}
 
 		switch {
-		case mail.reread && s.sound:
+		case mail.reread:
 			s.reread()
 		case s.core.Due():
 			s.step()
@@ -153,9 +154,11 @@ func (s *shell[M, E, F, R]) step() {
 	s.storing = true
 	runtime.Store.Commit(step.Commit, func(err error) {
 		// This part runs even if the actor has died meanwhile.
-		if err == nil {
-			for _, sent := range step.Sent() {
-				runtime.hint(step.Commit.Receiver(sent), persistence.Item{ID: sent.ID, Body: sent.Body})
+		for _, sent := range step.Sent() {
+			if receiver := step.Commit.Receiver(sent); err == nil {
+				runtime.hint(receiver, persistence.Item{ID: sent.ID, Body: sent.Body})
+			} else {
+				runtime.Rouse(receiver) // The item may be stored all the same, and no later one may overtake it.
 			}
 		}
 		step.Done(err)

@@ -9,7 +9,7 @@ import (
 // step is what a core decided. Its driver owes, in this order:
 //
 //  1. Commit, unless it is nil, and then Done with the outcome;
-//  2. if that succeeded, a hint to the receiver of each of Sent;
+//  2. a hint to the receiver of each of Sent or, if that failed, a call to read its inbox;
 //  3. Cancel, Facts and Effects.
 type step[E, F any] struct {
 	Commit *persistence.Commit
