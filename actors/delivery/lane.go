@@ -74,10 +74,13 @@ func (l *lane) Advance(tx *tx) {
 	if tx.Now.After(l.gestureBy) || tx.Now.Before(l.NotBefore) {
 		l.gesture = nil
 	}
-	if l.running || l.parked || tx.Phase == actors.Aborting || tx.Now.Before(l.NotBefore) {
+	if tx.Now.Before(l.NotBefore) {
 		return
 	}
-	l.NotBefore = time.Time{}
+	l.NotBefore = time.Time{} // Even if nothing may start: a wake time in the past would fire without end.
+	if l.running || l.parked || tx.Phase == actors.Aborting {
+		return
+	}
 
 	if g := l.gesture; g != nil {
 		l.gesture = nil
