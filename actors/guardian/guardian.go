@@ -92,9 +92,15 @@ func (g *Guardian) Boot() int { return g.boot.Number }
 // Boots returns the boots on record, oldest first. The last is this one.
 func (g *Guardian) Boots() []Boot { return append(slices.Clone(g.earlier), g.boot) }
 
-// LastAlive returns the last heartbeat of an earlier boot, or zero if it is not on record.
-func (g *Guardian) LastAlive(boot int) time.Time {
-	if i := slices.IndexFunc(g.earlier, func(b Boot) bool { return b.Number == boot }); i >= 0 {
+// LastAlive returns the last sign of life of the boot that started something at a
+// time: now for this boot, and zero for one that is not on record. A boot that dies
+// before it is on record leaves its number to the next, so the time tells them apart.
+func (g *Guardian) LastAlive(boot int, started, now time.Time) time.Time {
+	is := func(b Boot) bool { return b.Number == boot && !b.Started.After(started) }
+	if is(g.boot) {
+		return now
+	}
+	if i := slices.IndexFunc(g.earlier, is); i >= 0 {
 		return g.earlier[i].Alive
 	}
 	return time.Time{}

@@ -68,10 +68,7 @@ func (m *machine) abort(tx *tx) {
 // the process that ran it, and not since it began.
 func (m *machine) age(now time.Time) time.Duration {
 	t := m.Turn
-	if t.Boot == m.boot() {
-		return 0 // Only its actor restarted.
-	}
-	return max(0, min(now.Sub(t.Launched), now.Sub(m.service.Guardian.LastAlive(t.Boot))))
+	return max(0, min(now.Sub(t.Launched), now.Sub(m.service.Guardian.LastAlive(t.Boot, t.Launched, now))))
 }
 
 // refundable reports whether the next resume is free.
