@@ -30,7 +30,7 @@ func TestAReloadInMidTurnTakesEffectAtItsNextStep(t *testing.T) {
 			g := started(t)
 			gate, err := g.NewGate()
 			require.NoError(t, err)
-			g.callThenEcho(gate.Shell(), 1)
+			g.callThenEcho(gate.Shell()+"; echo undisturbed", 1)
 			g.Telegram.Say(alice, "hello")
 			require.NoError(t, gate.Await(g.ctx))
 
@@ -41,7 +41,7 @@ func TestAReloadInMidTurnTakesEffectAtItsNextStep(t *testing.T) {
 			g.hears(alice, echoPrefix)
 			require.Equal(t, []string{"re: hello"}, g.Telegram.Texts(alice))
 			require.Equal(t, "better", g.lastRequest().Model)
-			require.Contains(t, toolResults(g.lastRequest())[0], "exit status 0")
+			require.Contains(t, toolResults(g.lastRequest())[0], "undisturbed")
 			require.Equal(t, 1, g.status().Boot.Boot)
 		})
 	}

@@ -138,7 +138,7 @@ func TestAuditAllowsOnlyTheSideEffectsThatWereApproved(t *testing.T) {
 func TestAuditMissesASideEffectThatTheModelWasToldOf(t *testing.T) {
 	l := newLedger()
 	l.open(byTelegram, kinds()[payment])
-	l.read([]holdfasttest.ModelMessage{user("job-1"), {Role: "tool", CallID: "call-1-job-1", Text: "[no output; exit status 0]"}})
+	l.read([]holdfasttest.ModelMessage{user("job-1"), {Role: "tool", CallID: "call-1-job-1", Text: resultPaid}})
 	l.hear(1, "job-1/1")
 
 	require.Equal(t, Report{Answered: 1, EffectsMissing: 1}, counts(t, l.audit(evidence{})))

@@ -74,7 +74,7 @@ func pay(j *job) holdfasttest.ModelCall {
 	if j.gate != nil {
 		linger = j.gate.Shell()
 	}
-	return toolCall("exec", `{"command":%q}`, fmt.Sprintf("echo %s >> %s; %s", j.mark(), effectsFile, linger))
+	return toolCall("exec", `{"command":%q}`, fmt.Sprintf("echo %s >> %s; %s; echo %s", j.mark(), effectsFile, linger, resultPaid))
 }
 
 // signForm is the guarded side effect: a file that is named after the job.

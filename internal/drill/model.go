@@ -21,7 +21,7 @@ const (
 	resultNotStarted = "Not started"
 	resultUnknown    = "Outcome unknown"
 	resultQueued     = "Queued"
-	resultExited     = "exit status 0"
+	resultPaid       = "the payment is through" // what the command itself prints last
 )
 
 // script is the model. It goes by the transcript alone, as a real one does: if the
@@ -119,7 +119,7 @@ func (l *ledger) read(messages []holdfasttest.ModelMessage) (open []*job) {
 		}
 	}
 	for _, j := range asked {
-		j.reportedDone = j.reportedDone || strings.Contains(lastResult(j, messages), resultExited)
+		j.reportedDone = j.reportedDone || strings.Contains(lastResult(j, messages), resultPaid)
 		if first := asked[0].talk; j.talk != first {
 			l.stray("the model saw %s, from %s, in the conversation of %s", j.mark(), j.talk.name(), first.name())
 		}
