@@ -1,0 +1,18 @@
+// Package sim holds the deterministic simulation of the whole gateway.
+//
+// A seed decides a world: its config, its traffic, its faults, and the order in
+// which everything that could run at once does run. The real shell, machines and
+// HTTP handlers run in it over the memory store, on a fake clock. A storm kills
+// the process again and again; a calm follows, in which all work must end. The
+// promises are judged throughout, from the commits that reached the store and from
+// what the model, the tools, the platforms and the callers saw.
+//
+//	go test ./internal/sim -v                          # 10,000 crash points, with the counts
+//	go test ./internal/sim -timeout 0 -seeds 100000    # longer
+//	go test ./internal/sim -v -seed 17 -seeds 1 -story # one seed, with its whole trace
+//
+// A new kind of actor is a row in kinds, of work a row in traffic, of tool a row
+// in tools, and of fault a row in troubles.
+//
+// One rule keeps a run repeatable: a fake passes a gate before it touches the world.
+package sim

@@ -1,0 +1,109 @@
+package sim
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// appended judges a new entry of a transcript.
+func (w *world) appended(s *conversation, c *persistence.Commit, entry *agent.Entry) {
+	w.tell("  entry %d, %s, turn %s: %.70q", entry.Seq, entry.Speaker, entry.Turn, entry.Text())
+	s.turnOf = append(s.turnOf, entry.Turn)
+	w.must(int(entry.Seq) == len(s.turnOf), oneExecutor, "%s writes entry %d where %d is next", s.name, entry.Seq, len(s.turnOf))
+	if entry.Turn != "" {
+		w.must(w.input(s, entry.Turn).end == nil, stoppedStaysStopped, "turn %s writes an entry after its end", entry.Turn)
+	}
+
+	switch entry.Speaker {
+	case agent.User:
+		j := w.job(entry.Text())
+		w.must(!j.transcribed, handedOverOnce, "%s enters a transcript a second time", j.name)
+		j.transcribed = true
+		w.admitted(j, w.input(s, cmp.Or(entry.Input, entry.Turn)))
+	case agent.Assistant:
+		w.responded(s, entry)
+	case agent.ToolResult:
+		w.resulted(s, entry)
+	}
+	if entry.End != nil {
+		w.turnEnded(s, c, entry)
+	}
+}
+
+func (w *world) responded(s *conversation, entry *agent.Entry) {
+	w.must(len(s.open) == 0, oneResult, "%s goes on though %v have none", s.name, s.open)
+	for _, made := range entry.Calls {
+		s.open = append(s.open, made.ID)
+		w.must(w.call(made.ID).turn.id == entry.Turn, stoppedStaysStopped, "%s of another turn enters turn %s", made.ID, entry.Turn)
+	}
+	if len(entry.Calls) == 0 {
+		said, _ := w.say(entry.Text())
+		w.must(said != nil && said.turn.id == entry.Turn, stoppedStaysStopped, "%q was not the model's answer to turn %s", entry.Text(), entry.Turn)
+	}
+}
+
+// resulted compares a stored result with what the tool really did.
+func (w *world) resulted(s *conversation, entry *agent.Entry) {
+	w.note("call "+string(entry.Outcome), entry.CallID)
+	if len(s.open) == 0 || s.open[0] != entry.CallID {
+		w.must(false, oneResult, "%s gets one, while the open calls are %v", entry.CallID, s.open)
+		return
+	}
+	s.open = s.open[1:]
+
+	c := w.call(entry.CallID)
+	switch entry.Outcome {
+	case agent.CallDone, agent.CallFailed:
+		w.transacted(s, c)
+		genuine := c.ran > 0 && strings.HasPrefix(entry.Text(), c.output())
+		w.must(genuine || c.tool.replay == agent.Transactional, oneResult, "%s ran %d times, and has the result %q", c.id, c.ran, entry.Text())
+	case agent.CallRefused, agent.CallNotStarted:
+		w.must(c.ran == 0 || c.tool.replay == agent.Safe, oneResult, "%s ran, and is stored as %s", c.id, entry.Outcome)
+	case agent.CallUnknown:
+		c.turn.doubtful = true
+	}
+}
+
+// transacted judges a finished call whose effect is part of the same commit.
+func (w *world) transacted(s *conversation, c *call) {
+	if c.tool.replay != agent.Transactional {
+		return
+	}
+	w.saw("tool: " + c.tool.name)
+	if c.say != nil {
+		w.must(c.say.rank > 0 || !c.say.to.chat(), handedOverOnce, "%s of %s is done, and %s is not queued", c.id, s.name, c.say.name)
+	}
+	if c.tool.name == restartTool {
+		c.turn.restarts++
+		w.process.draining = true
+		w.must(c.turn.restarts == 1, boundedRecovery, "turn %s restarts the gateway again", c.turn.id)
+	}
+}
+
+func (w *world) turnEnded(s *conversation, c *persistence.Commit, entry *agent.Entry) {
+	status, turn := entry.End.Status, w.input(s, entry.Turn)
+	w.note("turn "+string(status), turn.id)
+	for _, id := range append([]string{turn.id}, entry.End.Joined...) {
+		in := w.input(s, id)
+		w.must(in.end == nil, oneVisibleEnd, "input %s ends a second time", id)
+		in.end = entry
+	}
+	w.seen["input joined a turn"] += len(entry.End.Joined)
+	w.must(status != agent.TurnTombstoned || turn.resumes >= w.config.Recovery.Attempts, boundedRecovery,
+		"turn %s is tombstoned after only %d attempts", turn.id, turn.resumes)
+
+	// The command or newer message that cancels a turn speaks for it, and refusals share a reminder.
+	if !turn.fromChat || entry.Text() == "" || status == agent.TurnCancelled || status == agent.TurnRefused {
+		return
+	}
+	first, _, _ := strings.Cut(entry.Text(), partGap)
+	opening := bytes.TrimSuffix(actors.Encode(first), []byte(`"`))
+	queued := slices.ContainsFunc(c.Send, func(e persistence.Envelope) bool { return bytes.Contains(e.Body, opening) })
+	w.must(queued, oneVisibleEnd, "turn %s ends, and the commit queues nothing for its chat", turn.id)
+}
