@@ -7,6 +7,7 @@
 package holdfast
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -17,9 +18,11 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/cron"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/channels"
@@ -41,10 +44,12 @@ type Gateway struct {
 	reloading sync.Mutex
 	restart   chan struct{}
 
-	commands *process.Table
 	runtime  *actors.Runtime
 	guardian *guardian.Guardian
 	sessions *session.Service
+	cron     *cron.Service
+	tasks    *task.Ledger
+	commands *process.Table
 	accounts *channels.Accounts
 	hosts    *channels.Hosts
 	handler  http.Handler
@@ -95,21 +100,23 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	}
 
 	deliveries := delivery.New(g.runtime, g.guardian.Boot(), g.accounts, func() hooks.Chain { return g.current.Load().sessions.Hooks })
-	needs := session.Needs{
+	g.sessions = session.New(g.runtime, session.Needs{
 		Settings:   func() *session.Settings { return g.current.Load().sessions },
 		Deliveries: deliveries, Guardian: g.guardian, Authority: g.accounts,
-	}
-	if g.options.restartable != nil {
 		// Through the scheduler, so that the drain does not begin in the middle of the asker's step.
-		needs.Restart = func() { g.options.scheduler.Go(persistence.Address{}, g.beginRestart) }
-	}
-	g.sessions = session.New(g.runtime, needs)
+		Restart: func() { g.options.scheduler.Go(persistence.Address{}, g.beginRestart) },
+	})
+	g.tasks = task.New(g.runtime, task.Commands{
+		Table:  cmp.Or(g.options.commands, task.Table(g.commands)),
+		Redact: func(text string) string { return g.current.Load().sessions.Tools.Redact(text) },
+	})
+	g.cron = cron.New(g.runtime, g.guardian, deliveries, func() *config.Config { return &g.current.Load().Config })
 	g.hosts = channels.NewHosts(g.runtime, g.accounts, deliveries)
 	g.hosts.Apply(ctx, plan)
 	g.handler = api.New(api.Backend{
 		Version: Version(), Current: func() *api.Current { return &g.current.Load().Current },
 		Runtime: g.runtime, Guardian: g.guardian, Sessions: g.sessions, Deliveries: deliveries,
-		Accounts: g.accounts, Hosts: g.hosts, Restart: g.Restart,
+		Cron: g.cron, Tasks: g.tasks, Accounts: g.accounts, Hosts: g.hosts, Restart: g.Restart,
 	})
 	return nil
 }

@@ -1,6 +1,7 @@
 package holdfast
 
 import (
+	"errors"
 	"maps"
 	"net"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/channels"
@@ -32,6 +34,7 @@ type options struct {
 	hooks       hooks.Chain
 	scheduler   actors.Scheduler
 	restartable func() error
+	commands    task.Table
 	rejected    error
 }
 
@@ -67,6 +70,9 @@ func WithScheduler(scheduler actors.Scheduler) Option {
 	return func(o *options) { o.scheduler = scheduler }
 }
 
+// WithCommands replaces the table that background commands are awaited in, for a simulation.
+func WithCommands(table task.Table) Option { return func(o *options) { o.commands = table } }
+
 // WithStore replaces Badger. The gateway closes the store when it is done.
 func WithStore(store persistence.Store) Option { return func(o *options) { o.store = store } }
 
@@ -84,6 +90,7 @@ func Known(opts ...Option) config.Known { return gather(opts).known() }
 
 func gather(opts []Option) options {
 	o := options{providers: map[string]ProviderFactory{}, channels: map[string]channels.Factory{}, scheduler: actors.GoScheduler{}}
+	o.restartable = func() error { return errors.New("this gateway is part of another program, and cannot restart itself") }
 	for _, opt := range opts {
 		opt(&o)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/agent/hooks"
-	"github.com/holdfast-gateway/holdfast/agent/tools"
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
@@ -38,8 +37,11 @@ func (g *Gateway) prepare(cfg config.Config, before *current) (*current, channel
 	settings := &session.Settings{
 		Config:    cfg,
 		Providers: map[string]agent.Provider{},
-		Tools:     agent.NewToolbox(slices.Concat(tools.Builtin(runner, g.commands), session.Tools(), g.options.tools), secrets),
 		Hooks:     slices.Concat(g.options.hooks, hooks.Commands(cfg.Hooks, runner, hookFolder(cfg), secrets)),
+	}
+	settings.Tools, settings.Transactions = g.toolbox(runner, secrets)
+	if settings.Zone, err = config.LoadZone(cfg.Timezone); err != nil {
+		return nil, channels.Plan{}, err
 	}
 
 	var problems []error

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 // ErrRestart is what [Gateway.Run] returns once it has drained for a restart.
@@ -17,9 +19,6 @@ var ErrRestart = errors.New("the gateway is to restart")
 
 // Restart has [Gateway.Run] drain and return [ErrRestart], or says why it cannot.
 func (g *Gateway) Restart() error {
-	if g.options.restartable == nil {
-		return errors.New("this gateway is part of another program, and cannot restart itself")
-	}
 	if err := g.options.restartable(); err != nil {
 		return err
 	}
@@ -43,7 +42,7 @@ const farewell = 2 * time.Second
 func (g *Gateway) Run(ctx context.Context) (err error) {
 	defer func() {
 		g.runtime.Close()
-		g.commands.Close()
+		g.commands.Close() // After the actors, so that the next boot finds these interrupted.
 		err = errors.Join(err, g.store.Close())
 	}()
 
@@ -54,6 +53,7 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 		}
 	}
 	g.guardian.Start(g.hosts.Start)
+	g.tasks.Start(persistence.DefaultTenant)
 	g.rememberGood(cfg)
 
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))

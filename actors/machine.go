@@ -70,7 +70,14 @@ type Agenda struct {
 	Spent bool
 }
 
-func (a Agenda) next() time.Time { return Earliest(a.Timer, a.Stored.Wake) }
+// next returns when to advance again, or zero. A wake time that the last step saw
+// and left as it was is waiting for something else, and for a sweep after that.
+func (a Agenda) next(lastStep time.Time) time.Time {
+	if !a.Stored.Wake.After(lastStep) {
+		return a.Timer
+	}
+	return Earliest(a.Timer, a.Stored.Wake)
+}
 
 // Earliest returns the first of the times that are not zero, or zero.
 func Earliest(times ...time.Time) (first time.Time) {

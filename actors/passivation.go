@@ -17,7 +17,7 @@ const (
 // rest runs when the actor has no step to take. It sets the timer, or passivates.
 func (s *shell[M, E, F, R]) rest() {
 	agenda := s.core.Agenda()
-	due := agenda.next()
+	due := agenda.next(s.lastStep)
 	crowded := s.group.rest(s.cell, agenda.Working)
 
 	if s.idle(agenda) {
@@ -64,7 +64,7 @@ func (s *shell[M, E, F, R]) setTimer(due time.Time) {
 
 func (s *shell[M, E, F, R]) timerFired() {
 	s.timerDue = time.Time{}
-	if due := s.core.Agenda().next(); !due.IsZero() && !s.now().Before(due) {
+	if due := s.core.Agenda().next(s.lastStep); !due.IsZero() && !s.now().Before(due) {
 		s.core.Wake()
 	}
 }

@@ -1,6 +1,11 @@
 package actors
 
-import "github.com/holdfast-gateway/holdfast/persistence"
+import (
+	"iter"
+	"slices"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
 
 // Tx gathers what one step decides. Nothing in it is seen outside the actor
 // until all of it is committed.
@@ -24,6 +29,17 @@ func (tx *Tx[M, E, F]) Postpone() { tx.postponed = true }
 // Waiting returns how many messages are postponed.
 func (tx *Tx[M, E, F]) Waiting() int { return len(tx.inbox.waiting) }
 
+// Postponed yields the postponed messages, oldest first.
+func (tx *Tx[M, E, F]) Postponed() iter.Seq[M] {
+	return func(yield func(M) bool) {
+		for _, waiting := range tx.inbox.waiting {
+			if !yield(waiting.message) {
+				return
+			}
+		}
+	}
+}
+
 // Peek returns the oldest postponed message. There must be one.
 func (tx *Tx[M, E, F]) Peek() M {
 	oldest := tx.inbox.waiting[0]
@@ -38,6 +54,18 @@ func (tx *Tx[M, E, F]) Next() M {
 	tx.inbox.waiting[0] = nil
 	tx.inbox.waiting = tx.inbox.waiting[1:]
 	return message
+}
+
+// Remove consumes and returns the oldest postponed message that matches, if any does.
+func (tx *Tx[M, E, F]) Remove(matches func(M) bool) (message M, found bool) {
+	i := slices.IndexFunc(tx.inbox.waiting, func(l *letter[M]) bool { return matches(l.message) })
+	if i < 0 {
+		return message, false
+	}
+	removed := tx.inbox.waiting[i]
+	tx.consume(removed.id)
+	tx.inbox.waiting = slices.Delete(tx.inbox.waiting, i, i+1)
+	return removed.message, true
 }
 
 func (tx *Tx[M, E, F]) consume(id persistence.ItemID) {

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
@@ -36,8 +37,9 @@ func (w *Writes) Put(record persistence.Record) {
 	w.bytes += len(record.Value)
 }
 
-// Delete removes a record that an earlier step wrote.
+// Delete removes a record, even one that this step has written.
 func (w *Writes) Delete(key persistence.Key) {
+	w.commit.Put = slices.DeleteFunc(w.commit.Put, func(record persistence.Record) bool { return record.Key == key })
 	w.commit.Delete = append(w.commit.Delete, key)
 }
 

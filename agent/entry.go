@@ -42,7 +42,9 @@ type Entry struct {
 	CallID  string      `json:"call_id,omitempty"` // ToolResult
 	Outcome CallOutcome `json:"outcome,omitempty"` // ToolResult
 
-	Approval string `json:"approval,omitempty"` // Notice: the id of the approval that it asks for
+	Approval string   `json:"approval,omitempty"` // Notice: the id of the approval that it asks for
+	Unjoined []string `json:"unjoined,omitempty"` // Notice: inputs that leave the turn again, to get their own
+	Job      string   `json:"job,omitempty"`      // Notice: the scheduled job whose result or alert it is
 
 	End *End `json:"end,omitempty"` // set on the entry that ends Turn
 }
@@ -130,13 +132,14 @@ type TurnStatus string
 
 // The states of a turn. All but the first are final.
 const (
-	TurnPending    TurnStatus = "pending"    // stored, and waiting or running
-	TurnAnswered   TurnStatus = "answered"   // the model, or a command, replied
-	TurnFailed     TurnStatus = "failed"     // the model failed, or a limit was reached
-	TurnCancelled  TurnStatus = "cancelled"  // a person stopped it
-	TurnTombstoned TurnStatus = "tombstoned" // its recovery attempts are spent
-	TurnExpired    TurnStatus = "expired"    // it was interrupted too long ago to go on unasked
-	TurnRefused    TurnStatus = "refused"    // its session could not take it, or its sender has lost access
+	TurnPending     TurnStatus = "pending"     // stored, and waiting or running
+	TurnAnswered    TurnStatus = "answered"    // the model, or a command, replied
+	TurnFailed      TurnStatus = "failed"      // the model failed, or a limit was reached
+	TurnCancelled   TurnStatus = "cancelled"   // a person stopped it
+	TurnTombstoned  TurnStatus = "tombstoned"  // its recovery attempts are spent
+	TurnExpired     TurnStatus = "expired"     // it was interrupted too long ago to go on unasked
+	TurnInterrupted TurnStatus = "interrupted" // it was run for another actor, so a crash ends it
+	TurnRefused     TurnStatus = "refused"     // its session could not take it, or its sender has lost access
 )
 
 // Usage counts tokens.

@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
@@ -38,7 +40,7 @@ const (
 	// Safe calls change nothing, and run again.
 	Safe
 	// Transactional calls cannot be interrupted: the session makes their effect and
-	// their result one commit. They have no Run.
+	// their result one commit.
 	Transactional
 )
 
@@ -46,9 +48,12 @@ const (
 // every call, never taken from the surroundings.
 type Scope struct {
 	Tenant  persistence.Tenant
+	Agent   string
 	Session string
-	Sender  string
-	Role    config.Role
+	// Tree starts the name of every subagent session below this one.
+	Tree   string
+	Sender string
+	Role   config.Role
 
 	// Access is what both the agent's access and the sender's role allow.
 	Access config.Access
@@ -84,3 +89,13 @@ type Background struct {
 
 // ToolOutputBytesMax is how much of a tool's output enters the transcript.
 const ToolOutputBytesMax = 48 << 10
+
+// DecodeArguments reads a call's arguments into a struct. Its error is for the model.
+func DecodeArguments[A any](arguments []byte) (args A, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&args); err != nil {
+		return args, fmt.Errorf("the arguments do not fit the tool's schema (%s)", Clip(err.Error(), 200))
+	}
+	return args, nil
+}

@@ -63,11 +63,17 @@ func (b *Toolbox) Has(names []string) error {
 	return nil
 }
 
-// Replay returns a tool's class. A tool that no longer exists is unsafe.
-func (b *Toolbox) Replay(name string) Replay {
-	tool, _ := b.find(name)
+// Replay returns a call's class. A tool that no longer exists is unsafe.
+func (b *Toolbox) Replay(call Call) Replay {
+	tool, _ := b.find(call.Name)
+	if tool.ReplayOf != nil {
+		return tool.ReplayOf(json.RawMessage(call.Arguments))
+	}
 	return tool.Replay
 }
+
+// Redact blanks the secrets out of text.
+func (b *Toolbox) Redact(text string) string { return b.redact.Replace(text) }
 
 // Check returns why a call may not run, in words for the model, or nil. It does no I/O.
 func (b *Toolbox) Check(scope Scope, call Call) error {

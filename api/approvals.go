@@ -12,7 +12,7 @@ type ApprovalList struct {
 	Approvals []session.Approval `json:"approvals"`
 }
 
-// IDPath is the parameter of the routes of one approval or delivery.
+// IDPath is the parameter of the routes of one approval, delivery, job or task.
 type IDPath struct {
 	ID string `path:"id" maxLength:"100"`
 }

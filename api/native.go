@@ -6,10 +6,11 @@ import (
 	"path"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/holdfast-gateway/holdfast/agent"
 )
 
 // Prefix is the path under which the native API is served.
@@ -39,6 +40,7 @@ func (s *server) nativeAPI() http.Handler {
 		OpenAPIPath:   Prefix + "/openapi",
 		Formats:       huma.DefaultFormats,
 		DefaultFormat: "application/json",
+		Transformers:  []huma.Transformer{tidyRefusal},
 	})}
 	r.statusRoutes()
 	r.sessionRoutes()
@@ -48,6 +50,8 @@ func (s *server) nativeAPI() http.Handler {
 	r.approvalRoutes()
 	r.deliveryRoutes()
 	r.recoveryRoutes()
+	r.cronRoutes()
+	r.taskRoutes()
 
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		missing := problem{status: http.StatusNotFound, code: "not_found", message: "no such route or method; " + Prefix + "/openapi.json lists them"}
@@ -60,7 +64,7 @@ func (s *server) nativeAPI() http.Handler {
 func route[I, O any](r routes, method, pattern, id, summary string, handle func(context.Context, caller, *I) (*O, error)) {
 	operation := huma.Operation{
 		Method: method, Path: Prefix + pattern, OperationID: id, Summary: summary,
-		MaxBodyBytes: BodyBytesMax + 1, BodyReadTimeout: time.Minute,
+		MaxBodyBytes: -1, BodyReadTimeout: -1, // It has been read already.
 	}
 	huma.Register(r.api, operation, func(ctx context.Context, input *I) (*O, error) {
 		output, err := handle(ctx, callerOf(ctx), input)
@@ -70,6 +74,19 @@ func route[I, O any](r routes, method, pattern, id, summary string, handle func(
 		}
 		return output, nil
 	})
+}
+
+// tidyRefusal makes the refusals that huma writes itself like ours, and keeps them
+// from echoing a whole request.
+func tidyRefusal(ctx huma.Context, _ string, output any) (any, error) {
+	if refusal, ok := output.(*huma.ErrorModel); ok && refusal.Type == "" {
+		refusal.Type = "invalid_request"
+		ctx.SetHeader("X-Should-Retry", "false")
+		for _, detail := range refusal.Errors {
+			detail.Value, detail.Location = nil, agent.Clip(detail.Location, 200)
+		}
+	}
+	return output, nil
 }
 
 // paged cuts to a page a list that was read with room for one more, and returns

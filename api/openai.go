@@ -1,9 +1,7 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -16,12 +14,12 @@ import (
 
 const headerSessionKey = "X-Session-Key"
 
-func (s *server) serveOpenAI(w http.ResponseWriter, r *http.Request, who caller) {
+func (s *server) serveOpenAI(w http.ResponseWriter, r *http.Request, who caller, body []byte) {
 	var err error
 	switch id, isModel := strings.CutPrefix(r.URL.Path, "/v1/models/"); {
 	case r.URL.Path == "/v1/chat/completions":
 		if err = allow(w, r, http.MethodPost); err == nil {
-			err = s.complete(w, r, who)
+			err = s.complete(w, r, who, body)
 		}
 	case r.URL.Path == "/v1/models":
 		if err = allow(w, r, http.MethodGet); err == nil {
@@ -89,11 +87,7 @@ func (s *server) agentNamed(name string) (string, error) {
 }
 
 // complete serves a chat completion. It returns an error only if it has written nothing.
-func (s *server) complete(w http.ResponseWriter, r *http.Request, who caller) error {
-	body, err := readBody(w, r)
-	if err != nil {
-		return err
-	}
+func (s *server) complete(w http.ResponseWriter, r *http.Request, who caller, body []byte) error {
 	request, err := parseCompletion(body)
 	if err != nil {
 		return err
@@ -118,7 +112,7 @@ func (s *server) complete(w http.ResponseWriter, r *http.Request, who caller) er
 		return s.streamCompletion(r.Context(), w, pending, head, request.StreamOptions.IncludeUsage)
 	}
 	if err := pending.Wait(r.Context(), nil); err != nil {
-		return err
+		return s.stored(pending, err)
 	}
 	if err := turnProblem(pending.Result); err != nil {
 		return err
@@ -127,16 +121,13 @@ func (s *server) complete(w http.ResponseWriter, r *http.Request, who caller) er
 	return nil
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, BodyBytesMax))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge()
-	}
-	if err != nil {
-		return nil, invalid("", "the request's body did not arrive whole: %v", err)
-	}
-	return body.Bytes(), nil
+// stored explains a wait that was cut short, for a request that is on disk and will run.
+func (s *server) stored(pending *session.Pending, err error) error {
+	p := *s.classify(err)
+	p.message = fmt.Sprintf("the gateway cannot answer just now, but the request is stored, as turn %s of session %s, and will run. "+
+		"A retry joins it if it has the same Idempotency-Key or comes from an official SDK; any other would run it again",
+		pending.Result.Turn, pending.Session)
+	return &p
 }
 
 // submissionOf picks the session for a request, and what of the request is new to it.

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -61,7 +60,7 @@ func (l *stopList) UnmarshalJSON(data []byte) error {
 
 func parseCompletion(body []byte) (*completionRequest, error) {
 	var request completionRequest
-	err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &request)
+	err := json.Unmarshal(body, &request)
 	if p, ok := errors.AsType[*problem](err); ok {
 		return nil, p
 	}

@@ -136,6 +136,8 @@ func (s *server) streamCompletion(ctx context.Context, w http.ResponseWriter, pe
 	})
 	if err == nil {
 		err = turnProblem(pending.Result)
+	} else {
+		err = s.stored(pending, err)
 	}
 	switch {
 	case err != nil && !stream.started:

@@ -11,8 +11,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/cron"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -53,7 +55,7 @@ func (s *server) classify(err error) *problem {
 	case errors.Is(err, actors.ErrStopped), errors.Is(err, persistence.ErrClosed), errors.Is(err, context.Canceled):
 		return &problem{
 			status: http.StatusServiceUnavailable, code: CodeRestarting,
-			message: "the gateway is restarting; send the request again, and it joins any work that was already stored",
+			message: "the gateway is restarting; send the request again in a moment",
 		}
 	case errors.Is(err, persistence.ErrDiskFull):
 		return as(http.StatusServiceUnavailable, "disk_full")
@@ -69,13 +71,19 @@ func (s *server) classify(err error) *problem {
 		return as(http.StatusConflict, "approval_closed")
 	case errors.Is(err, delivery.ErrNotHeld):
 		return as(http.StatusConflict, "not_held")
+	case errors.Is(err, cron.ErrRunning):
+		return as(http.StatusConflict, "job_running")
+	case errors.Is(err, task.ErrEnded):
+		return as(http.StatusConflict, "task_ended")
+	case errors.Is(err, cron.ErrInvalid):
+		return as(http.StatusBadRequest, "invalid_job")
 	case errors.Is(err, session.ErrKeyReused):
 		return as(http.StatusUnprocessableEntity, "idempotency_key_reused")
 	case errors.Is(err, session.ErrBadName):
 		return as(http.StatusBadRequest, "invalid_session")
 	case errors.Is(err, session.ErrNoSession), errors.Is(err, session.ErrNoTurn), errors.Is(err, session.ErrNoAgent),
 		errors.Is(err, session.ErrNoApproval), errors.Is(err, delivery.ErrNoDelivery),
-		errors.Is(err, channels.ErrNoPairing), errors.Is(err, channels.ErrNoChannel):
+		errors.Is(err, channels.ErrNoPairing), errors.Is(err, channels.ErrNoChannel), errors.Is(err, cron.ErrNoJob), errors.Is(err, task.ErrNoTask):
 		return as(http.StatusNotFound, "not_found")
 	}
 	s.Runtime.Log.WithField("subsystem", "api").WithError(err).Error("a request failed")

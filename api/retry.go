@@ -13,8 +13,9 @@ import (
 
 const (
 	idempotencyKeyBytesMax = 256
-	idempotencyKeyLife     = 24 * time.Hour
-	sdkRetryLife           = 10 * time.Minute
+	// sdkRetryWindow runs from the end of the turn: an SDK retries when it times out,
+	// which is after ten minutes of a turn that may last an hour.
+	sdkRetryWindow = 10 * time.Minute
 )
 
 // keyedRetry is for a request that names its own idempotency key.
@@ -25,7 +26,6 @@ func keyedRetry(who caller, key, sessionKey string, body []byte) (session.Retry,
 	return session.Retry{
 		Key:    fingerprint(nil, "keyed", who.credential, key),
 		Digest: fingerprint(body, sessionKey),
-		Life:   idempotencyKeyLife,
 		Join:   true,
 	}, nil
 }
@@ -37,7 +37,7 @@ func completionRetry(who caller, header http.Header, body []byte) (session.Retry
 		return keyedRetry(who, key, sessionKey, body)
 	}
 	retries, _ := strconv.Atoi(header.Get("X-Stainless-Retry-Count"))
-	return session.Retry{Key: fingerprint(body, "sdk", who.credential, sessionKey), Life: sdkRetryLife, Join: retries > 0}, nil
+	return session.Retry{Key: fingerprint(body, "sdk", who.credential, sessionKey), Window: sdkRetryWindow, Join: retries > 0}, nil
 }
 
 func fingerprint(body []byte, fields ...string) string {

@@ -6,6 +6,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -16,16 +17,15 @@ import (
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/cron"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
-
-// BodyBytesMax is the largest request body.
-const BodyBytesMax = 20_000_000
 
 // Backend is what the API serves.
 type Backend struct {
@@ -36,6 +36,8 @@ type Backend struct {
 	Guardian   *guardian.Guardian
 	Sessions   *session.Service
 	Deliveries *delivery.Service
+	Cron       *cron.Service
+	Tasks      *task.Ledger
 	Accounts   *channels.Accounts
 	Hosts      *channels.Hosts
 	// Restart begins a drain and a restart, or says why there can be none.
@@ -102,6 +104,10 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	compatible := strings.HasPrefix(r.URL.Path, "/v1/")
 	who, refusal := s.admit(r)
+	var body []byte
+	if refusal == nil {
+		body, refusal = readBody(r)
+	}
 	switch {
 	case refusal != nil && compatible:
 		refusal.writeOpenAI(w)
@@ -110,13 +116,16 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/metrics":
 		s.metrics().ServeHTTP(w, r)
 	case compatible:
-		s.serveOpenAI(w, r, who)
+		s.serveOpenAI(w, r, who, body)
 	default:
-		s.native().ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, who)))
+		r = r.Clone(context.WithValue(r.Context(), callerKey{}, who))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.Header.Set("Content-Type", "application/json") // There is no other, whatever curl -d calls it.
+		s.native().ServeHTTP(w, r)
 	}
 }
 
-// admit checks what every route needs. No header but the token counts.
+// admit finds out who is calling. No header but the token counts.
 func (s *server) admit(r *http.Request) (caller, *problem) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(s.Current().Token))
@@ -125,13 +134,6 @@ func (s *server) admit(r *http.Request) (caller, *problem) {
 			status: http.StatusUnauthorized, code: "invalid_api_key",
 			message: "the bearer token is missing or wrong; send `Authorization: Bearer TOKEN`, with auth.token or the contents of the file `token` in the state directory",
 		}
-	}
-	if r.ContentLength > BodyBytesMax {
-		// A client that is still uploading when the connection closes never sees why.
-		if r.Header.Get("Expect") == "" && r.ContentLength <= 4*BodyBytesMax {
-			_, _ = io.Copy(io.Discard, r.Body)
-		}
-		return caller{}, tooLarge()
 	}
 	return caller{tenant: persistence.DefaultTenant, credential: "operator"}, nil
 }

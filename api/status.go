@@ -3,8 +3,10 @@ package api
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -135,18 +137,18 @@ func (r routes) getStatus(ctx context.Context, who caller, _ *struct{}) (*body[S
 		Readiness:        r.readiness(),
 		Version:          r.Version,
 		PID:              os.Getpid(),
-		StateDir:         r.config().StateDir,
+		StateDir:         current.Config.StateDir,
 		Boot:             r.Guardian.Status(),
 		Config:           ConfigStatus{File: current.Config.File, Digest: current.Config.Digest, Since: current.Since},
 		Startup:          current.Problems,
-		DefaultAgent:     r.config().DefaultAgent(),
+		DefaultAgent:     current.Config.DefaultAgent(),
 		Channels:         r.Accounts.Statuses(who.tenant),
 		SessionsInMemory: r.Runtime.InMemory(session.KindName),
 		Faults:           r.Runtime.Faults(),
 	}
 	status.TurnsRunning, status.TurnsWaiting = r.Sessions.Load()
-	for _, id := range r.agentIDs() {
-		settings := r.config().Agents[id]
+	for _, id := range slices.Sorted(maps.Keys(current.Config.Agents)) {
+		settings := current.Config.Agents[id]
 		status.Agents = append(status.Agents, AgentStatus{ID: id, Model: settings.Model, Access: settings.Access, Workspace: settings.Workspace})
 	}
 	if err := r.Runtime.Store.Ready(); err != nil {

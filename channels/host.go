@@ -148,7 +148,9 @@ func (h *host) Advance(tx *tx) {
 func (h *host) wanted() (*link, Health) {
 	wired, cure := h.wiring.Load(), "`holdfast channels start "+h.id+"` starts it"
 	switch state := gate(h.hosts.gate.Load()); {
-	case wired == nil, state == gateClosed:
+	case wired == nil:
+		return nil, Health{State: Stopped, Detail: "it is no longer in the config"}
+	case state == gateClosed:
 		return nil, Health{}
 	case h.Stopped:
 		return nil, Health{State: Stopped, Detail: "the operator stopped it; " + cure}

@@ -56,7 +56,6 @@ func (hs *Hosts) Apply(ctx context.Context, plan Plan) {
 	for _, a := range hs.accounts.configured(persistence.DefaultTenant) {
 		if plan.wirings[a.id] == nil {
 			a.wiring.Store(nil)
-			a.report(ctx, Health{State: Stopped, Detail: "it is no longer in the config"})
 			hs.rouse(a)
 		}
 	}

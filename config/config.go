@@ -4,6 +4,9 @@
 package config
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -164,3 +167,12 @@ const (
 	RoleMember Role = "member" // may use tools, inside a workspace of their own
 	RoleOwner  Role = "owner"  // may do all that the agent's access allows
 )
+
+// CheckModel returns an error unless model is provider/name, with a provider that is configured.
+func (c Config) CheckModel(model string) error {
+	provider, name := Agent{Model: model}.SplitModel()
+	if _, known := c.Providers[provider]; !known || name == "" || len(model) > 200 {
+		return fmt.Errorf("model must be provider/name, where provider is one of: %s", strings.Join(slices.Sorted(maps.Keys(c.Providers)), ", "))
+	}
+	return nil
+}

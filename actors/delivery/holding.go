@@ -37,6 +37,13 @@ func own(tx *tx, route Route, class Class, text string) piece {
 	return piece{Delivery: tx.NewID(), Number: number(0), Class: class, Route: route, Queued: tx.Now, Part: Part{Text: text}}
 }
 
+// warn returns a warning, with a button that brings just the batch that it is about.
+func warn(tx *tx, route Route, text, batch string) piece {
+	p := own(tx, route, warning, text)
+	p.Part.Buttons = []Button{{Label: "Resend", Command: "/resend " + batch}}
+	return p
+}
+
 func number(i int) string { return fmt.Sprintf("%05d", i+1) }
 
 // doubt acts on a send that may or may not be in the chat, with no way to find out.
@@ -54,7 +61,7 @@ func (l *lane) doubt(tx *tx) {
 	p := l.pop()
 	// Each doubt has its own warning and its own batch: the chat may lack one part and not another.
 	settle(tx, p, Receipt{Result: ResultUnknown, Reason: "the connection or the gateway was lost during the send", Batch: p.key()})
-	l.Front = slices.Insert(l.Front, 0, own(tx, p.Route, warning, doubtText))
+	l.Front = slices.Insert(l.Front, 0, warn(tx, p.Route, doubtText, p.key()))
 }
 
 // fail ends the piece in hand, and with it the rest of its delivery.
@@ -63,7 +70,7 @@ func (l *lane) fail(tx *tx, reason string) {
 	l.Failed = p.Delivery
 	settle(tx, p, Receipt{Result: ResultFailed, Reason: reason, Batch: batchOf(&p)})
 	if p.Class == Reply {
-		tx.Send(p.From.Kind, p.From.Name, actors.Encode(Report{&Undelivered{Delivery: p.Delivery, Reason: reason}}))
+		tx.Send(p.From.Kind, p.From.Name, actors.Encode(Report{&Undelivered{Delivery: p.Delivery, Route: p.Route, Reason: reason}}))
 	}
 }
 
@@ -98,7 +105,7 @@ func (l *lane) discard(tx *tx) {
 	}
 
 	for _, thread := range late {
-		l.Front = append(l.Front, own(tx, thread.route, warning, fmt.Sprintf(expiredText, thread.count)))
+		l.Front = append(l.Front, warn(tx, thread.route, fmt.Sprintf(expiredText, thread.count), thread.batch))
 	}
 }
 

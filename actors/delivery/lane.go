@@ -23,6 +23,11 @@ type lane struct {
 	Sending bool `json:"sending,omitempty"`
 	// Tries counts the requests made for the piece in hand.
 	Tries int `json:"tries,omitempty"`
+	// Settles counts the times that it was asked what became of it.
+	Settles int `json:"settles,omitempty"`
+	// Ahead is the rest of a reply that was split after hooks saw it. Its pieces are
+	// at the back of the inbox, and go before the others there.
+	Ahead ahead `json:"ahead,omitzero"`
 	// NotBefore holds back all traffic to the chat, gestures too.
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// MovedTo is the chat's id since the platform changed it.
@@ -40,6 +45,11 @@ type lane struct {
 	// A gesture goes before any piece, if it can start by gestureBy.
 	gesture   *showGesture
 	gestureBy time.Time
+}
+
+type ahead struct {
+	Delivery string `json:"delivery"`
+	Left     int    `json:"left"`
 }
 
 // Start files a send that was interrupted. Advance has it settled.
@@ -87,8 +97,14 @@ func (l *lane) Advance(tx *tx) {
 		l.start(tx, showGesture{route: l.address(g.route), text: g.text})
 		return
 	}
-	if l.Sending {
+	if l.Sending && l.Settles < cutShortMax {
+		l.Settles++
 		l.start(tx, settleSend{l.outbound()})
+		return
+	}
+	if l.Sending {
+		l.doubt(tx)
+		l.Advance(tx)
 		return
 	}
 	l.discard(tx)
@@ -97,6 +113,7 @@ func (l *lane) Advance(tx *tx) {
 	case tx.Full():
 	case len(l.Resends) > 0:
 		l.start(tx, loadHeld{l.Resends[0]})
+	case next == nil && l.Ahead.Left > 0:
 	case next == nil:
 		l.Failed, l.cleared = "", false
 	case next.Whole:
@@ -109,7 +126,7 @@ func (l *lane) Advance(tx *tx) {
 		l.reconsiderWait(tx)
 	default:
 		l.pull(tx)
-		l.cleared, l.Sending = false, true
+		l.cleared, l.Sending, l.Settles = false, true, 0
 		l.Tries++
 		l.start(tx, send{l.outbound()})
 	}
@@ -119,7 +136,7 @@ func (l *lane) Advance(tx *tx) {
 // that brings the lane or the process down does so only a few times.
 func (l *lane) review(tx *tx) {
 	l.pull(tx)
-	if l.Tries >= reviewsMax {
+	if l.Tries >= cutShortMax {
 		l.fail(tx, "a reply_payload_sending hook was cut short every time")
 		l.Advance(tx)
 		return
@@ -159,8 +176,18 @@ func (l *lane) start(tx *tx, e effect) {
 	tx.Start(e)
 }
 
-// head returns the next piece to send, or nil.
+// head returns the next piece to send, or nil if there is none or it is on its way.
 func (l *lane) head(tx *tx) *piece {
+	if len(l.Front) == 0 && l.Ahead.Left > 0 {
+		next, arrived := tx.Remove(func(m message) bool { return m.Piece.Delivery == l.Ahead.Delivery })
+		if !arrived {
+			return nil
+		}
+		l.Front = []piece{*next.Piece}
+		if l.Ahead.Left--; l.Ahead.Left == 0 {
+			l.Ahead = ahead{}
+		}
+	}
 	switch {
 	case len(l.Front) > 0:
 		return &l.Front[0]
@@ -180,7 +207,7 @@ func (l *lane) pull(tx *tx) {
 // pop lets go of the piece in hand.
 func (l *lane) pop() piece {
 	done := l.Front[0]
-	l.Front, l.Sending, l.Tries = l.Front[1:], false, 0
+	l.Front, l.Sending, l.Tries, l.Settles = l.Front[1:], false, 0, 0
 	return done
 }
 

@@ -9,8 +9,8 @@ import (
 const (
 	triesMax    = 5
 	reshapesMax = 8
-	// reviewsMax is how often hooks are started on one reply.
-	reviewsMax = 3
+	// cutShortMax is how often hooks, or a settling, are started on one piece and not heard from.
+	cutShortMax = 3
 	// waitLeast keeps a platform that asks for no pause from being called in a loop.
 	waitLeast = time.Second
 )
@@ -65,6 +65,7 @@ func (r sent) apply(l *lane, tx *tx) {
 func (r settled) apply(l *lane, tx *tx) {
 	switch r.Status {
 	case Wait:
+		l.Settles--
 		l.pause(tx, r.After)
 	case Unknown:
 		l.doubt(tx)
@@ -117,4 +118,14 @@ func (r reviewed) apply(l *lane, tx *tx) {
 		return
 	}
 	l.replace(tx, r.parts, "")
+
+	// The snapshot is rewritten for each piece, so it must not hold them all.
+	rest := l.Front[1:len(r.parts)]
+	for i := range rest {
+		post(&tx.Writes, rest[i].Route, message{Piece: &rest[i]})
+	}
+	if len(rest) > 0 {
+		l.Ahead = ahead{Delivery: rest[0].Delivery, Left: len(rest)}
+	}
+	l.Front = slices.Delete(l.Front, 1, len(r.parts))
 }

@@ -61,6 +61,7 @@ type Report struct {
 // Undelivered says that a reply failed, and is held.
 type Undelivered struct {
 	Delivery string `json:"delivery"`
+	Route    Route  `json:"route"`
 	Reason   string `json:"reason"`
 }
 
@@ -87,8 +88,8 @@ type message struct {
 // resend asks for something that is held to be sent again.
 type resend struct {
 	Route Route `json:"route"`
-	// Batch and Delivery name what the operator asked for. Without them it is a
-	// person's /resend, which takes the newest batch, and is answered in the chat.
+	// Batch is what is asked for. Without one it is the newest. Delivery narrows it for
+	// the operator, who needs no answer in the chat.
 	Batch    string `json:"batch,omitempty"`
 	Delivery string `json:"delivery,omitempty"`
 }
@@ -112,8 +113,11 @@ func heldPrefix(route Route) persistence.Key {
 }
 
 func (r resend) prefix() persistence.Key {
-	if r.Delivery == "" {
+	switch {
+	case r.Batch == "":
 		return heldPrefix(r.Route)
+	case r.Delivery == "":
+		return heldPrefix(r.Route) + persistence.NewKey(r.Batch)
 	}
 	return heldPrefix(r.Route) + persistence.NewKey(r.Batch, r.Delivery)
 }

@@ -1,6 +1,8 @@
 package delivery
 
 import (
+	"regexp"
+
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -58,9 +60,17 @@ func (s *Service) split(tenant persistence.Tenant, route Route, markdown string)
 	return []Part{{Text: markdown}} // It renders as nothing, so its source says more.
 }
 
-// Resend asks, as part of the caller's step, for the newest thing held for a
-// thread to be sent again.
-func Resend(w *actors.Writes, route Route) { post(w, route, message{Resend: &resend{Route: route}}) }
+// Resend asks, as part of the caller's step, for something that is held for a thread
+// to be sent again: the batch that a warning's button names, or else the newest.
+func Resend(w *actors.Writes, route Route, words string) {
+	asked := resend{Route: route}
+	if batchName.MatchString(words) {
+		asked.Batch = words
+	}
+	post(w, route, message{Resend: &asked})
+}
+
+var batchName = regexp.MustCompile(`^[0-9a-z]{24}(-[0-9.]{5,60})?$`)
 
 // Gesture shows text in a chat, or the typing indicator if text is empty. It is
 // best effort: never stored, and dropped unless it can go out at once.

@@ -2,7 +2,6 @@ package session
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,12 +49,19 @@ func (m *machine) askApproval(tx *tx, c concern) {
 	m.recordApproval(tx, Waiting, "")
 
 	text := fmt.Sprintf("May I run `%s`? I ask because %s.\n\n%s\n\n", t.Calls[0].Name, c, fenced(t.Calls[0].Arguments, id))
-	text += fmt.Sprintf("An owner can send `/approve %s`, `/approve %[1]s always` or `/deny %[1]s`, or run `holdfast approvals approve %[1]s`, within %s.", id, patience)
+	var buttons []delivery.Button
+	if t.Origin.Role == config.RoleOwner || t.Origin.Group {
+		text += fmt.Sprintf("An owner can send `/approve %s`, `/approve %[1]s always` or `/deny %[1]s` here, or run `holdfast approvals approve %[1]s`, within %s.", id, patience)
+		buttons = []delivery.Button{{Label: "Approve", Command: "/approve " + id}, {Label: "Always", Command: "/approve " + id + " always"}}
+	} else {
+		text += fmt.Sprintf("Only the operator can allow that, with `holdfast approvals approve %s`, within %s. You can send `/deny %[1]s`.", id, patience)
+	}
 	m.append(tx, agent.Entry{Speaker: agent.Notice, Turn: t.ID, Approval: id, Parts: agent.Text(text)})
-	m.say(tx, t.Origin, delivery.Remark, text,
-		delivery.Button{Label: "Approve", Command: "/approve " + id},
-		delivery.Button{Label: "Always", Command: "/approve " + id + " always"},
-		delivery.Button{Label: "Deny", Command: "/deny " + id})
+	if errand := t.Errand; errand != nil {
+		text = fmt.Sprintf("For the %s task %q: %s", errand.Task.Type, errand.Task.Label, text)
+		tx.Send(KindName, string(errand.Home), actors.Encode(message{Relay: &relay{ID: id, Session: m.name, Text: text}}))
+	}
+	m.say(tx, t.Origin, delivery.Remark, text, append(buttons, delivery.Button{Label: "Deny", Command: "/deny " + id})...)
 }
 
 // fenced returns a call's arguments as a code block that nothing in them can end.
@@ -111,77 +117,9 @@ func (m *machine) reviewApproval(tx *tx) bool {
 	case m.joinsNow(tx):
 		m.join(tx)
 		return true
-	case tx.Waiting() > 0 && !a.Reminded:
+	case tx.Waiting() > 0 && !a.Reminded && tx.Peek().Input.Errand == nil:
 		a.Reminded = true
 		m.tell(tx, delivery.Remark, fmt.Sprintf("Your message waits, since I need a decision first: `/approve %s`, `/deny %[1]s` or /stop.", a.ID))
 	}
 	return false
-}
-
-// decide carries out /approve or /deny. The first decision counts.
-func (m *machine) decide(tx *tx, input *Input) {
-	words := strings.Fields(strings.ToLower(agent.TextOf(input.Parts)))
-	take := func(options ...string) bool {
-		before := len(words)
-		words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(options, word) })
-		return len(words) < before
-	}
-	take("once", "allow-once")
-	always, all := take("always", "allow-always"), input.Command == CommandDeny && take("all")
-	if m.awaitsApproval() && !tx.Now.Before(m.Turn.Approval.Expires) {
-		m.reviewApproval(tx)
-	}
-
-	owner := input.Origin.Role == config.RoleOwner
-	switch {
-	case all && owner:
-		m.answer(tx, input, "Took back "+count(len(m.Grants), "standing approval", "standing approvals")+".")
-		m.Grants = nil
-	case len(words) > 1:
-		m.answer(tx, input, "I did not understand that. Send `/approve ID`, `/approve ID always` or `/deny ID`.")
-	case !m.meansWaitingApproval(input, words):
-		m.answer(tx, input, m.whyNotWaiting(words))
-	case input.Command == CommandDeny && (owner || input.Origin.Sender == m.Turn.Origin.Sender):
-		m.closeApproval(tx, Denied, input.Origin.Sender)
-		m.closeCall(tx, agent.CallRefused, "Not run: the user denied it. Do not try it another way.")
-		m.confirm(tx, input, "Denied.")
-	case !owner:
-		m.answer(tx, input, "Only an owner can decide on that.")
-	case always:
-		m.Grants = append(m.Grants[max(0, len(m.Grants)+1-grantsMax):], grantFor(m.Turn, m.Turn.Approval.Concern))
-		m.closeApproval(tx, ApprovedAlways, input.Origin.Sender)
-		m.confirm(tx, input, "Approved. I will not ask about this exact call in this session again; `/deny all` takes that back.")
-	default:
-		m.closeApproval(tx, Approved, input.Origin.Sender)
-		m.confirm(tx, input, "Approved.")
-	}
-}
-
-// meansWaitingApproval reports whether a decision is on the approval that waits.
-// One with no id cannot be on a call that was asked about after it was written.
-func (m *machine) meansWaitingApproval(input *Input, words []string) bool {
-	switch {
-	case !m.awaitsApproval():
-		return false
-	case len(words) == 1:
-		return words[0] == m.Turn.Approval.ID
-	}
-	return !input.Time.Before(m.Turn.Approval.Asked.Truncate(time.Second))
-}
-
-func (m *machine) whyNotWaiting(words []string) string {
-	for _, d := range slices.Backward(m.Decided) {
-		if len(words) == 0 || words[0] == d.ID {
-			return fmt.Sprintf("Approval `%s` is closed already: %s.", d.ID, d.State)
-		}
-	}
-	return "No such approval waits here. /status shows any that does."
-}
-
-// confirm answers a decision. If that came from elsewhere, the turn's chat hears of it too.
-func (m *machine) confirm(tx *tx, input *Input, text string) {
-	m.answer(tx, input, text)
-	if input.Origin.Route == nil {
-		m.say(tx, m.Turn.Origin, delivery.Remark, "The operator has decided. "+text)
-	}
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ const (
 
 const helpText = `Write to me, and I answer. These commands act at once:
 /new or /reset: start afresh
-/stop: stop the work in progress, and what waits behind it
+/stop: stop the work in progress, its subagents and commands, and what waits behind it
 /status: show what I am doing
 /resend: send again a reply that may not have arrived
 /retry: take up the last request that got no answer
@@ -71,9 +72,9 @@ func (m *machine) command(tx *tx, input *Input) {
 
 	switch input.Command {
 	case CommandNew, CommandReset:
-		m.answerOrGoOn(tx, input, m.reset(tx))
+		m.answerOrGoOn(tx, input, m.reset(tx, input.Origin))
 	case CommandStop:
-		m.answer(tx, input, m.stop(tx))
+		m.answer(tx, input, cmp.Or(m.stop(tx, input.Origin), "Nothing is running."))
 	case CommandStatus:
 		m.answer(tx, input, m.status(tx))
 	case CommandResend:
@@ -102,56 +103,58 @@ func (m *machine) answerOrGoOn(tx *tx, input *Input, text string) {
 	m.begin(tx, input)
 }
 
-// stop cancels the turn and all that waits behind it, and says what it did.
-func (m *machine) stop(tx *tx) string {
-	if m.Turn == nil && tx.Waiting() == 0 {
-		return "Nothing is running."
+// stop cancels the turn, all that waits behind it and all that the session has
+// started, and says what it did. It returns "" if there was nothing.
+func (m *machine) stop(tx *tx, by Origin) string {
+	if m.Turn == nil && tx.Waiting() == 0 && !slices.ContainsFunc(m.Children, func(c child) bool { return !c.Stopping }) {
+		return ""
+	}
+	if chat := m.waitingChat(tx); chat != nil && !sameRoute(chat.Route, by.Route) {
+		m.say(tx, *chat, delivery.Reply, "The operator has stopped my work here, so what you asked for is not done.")
+	}
+	text := "Stopped."
+	if children := m.stopChildren(tx, everyChild); children > 0 {
+		text = "Stopped, with " + count(children, "subagent or background command", "subagents or background commands") + "."
 	}
 	if m.Turn != nil {
 		m.cancel(tx, "the user stopped the turn", "Stopped on request.")
 	}
 	if waiting := m.skipWaiting(tx, agent.TurnCancelled, "Cancelled before it ran."); waiting > 0 {
-		return "Stopped. " + count(waiting, "waiting message was", "waiting messages were") + " cancelled."
+		text += " " + count(waiting, "waiting message was", "waiting messages were") + " cancelled."
 	}
-	return "Stopped."
-}
-
-// reset starts a new conversation. The old one stays in the transcript.
-func (m *machine) reset(tx *tx) string {
-	text := "Started a new conversation."
-	if m.Turn != nil || tx.Waiting() > 0 {
-		text = m.stop(tx) + " " + text
-	}
-	m.Revision++
-	m.Base, m.Tombstone, m.Unfinished, m.Notes, m.Instructions = m.Last, nil, nil, nil, ""
 	return text
 }
 
-// takeUp goes on with the last request that got no answer, and lifts any tombstone.
-// The turn has a new budget, the authority of whoever asks, and the old doubts.
-func (m *machine) takeUp(tx *tx, input *Input) {
-	left := m.Unfinished
-	switch {
-	case left == nil && input.Command == CommandRecover:
-		m.answer(tx, input, "There is nothing to recover: this session is working normally.")
-		return
-	case left == nil:
-		m.answer(tx, input, "There is nothing to retry: no request was left without an answer.")
-		return
+// waitingChat returns the origin of some work that the session's chat waits for, or nil.
+func (m *machine) waitingChat(tx *tx) *Origin {
+	if m.Turn != nil && m.Turn.watchedIn() != nil {
+		return &m.Turn.Origin
 	}
+	for waiting := range tx.Postponed() {
+		if waiting.Input.Origin.Route != nil && waiting.Input.Errand == nil {
+			return &waiting.Input.Origin
+		}
+	}
+	for _, c := range m.Children {
+		if !c.Stopping && c.Origin.Route != nil && !m.transient() {
+			return &c.Origin
+		}
+	}
+	return nil
+}
 
-	note := "The user asks you to take up the request that ended without an answer."
-	if m.Tombstone != nil {
-		m.Revision++
-		note += " It may be what brought the gateway down, so consider another way to do it."
-	}
-	m.Turns++
-	m.Tombstone, m.Unfinished = nil, nil
-	m.Turn = &turn{ID: input.Turn, Origin: input.Origin, Open: tx.Waiting() == 0, Input: left.Input, Doubts: left.Doubts, Note: note}
-	if len(input.Parts) > 0 {
-		m.flushNotes(tx)
-		m.Turn.Input = m.appendInput(tx, input.Turn, input)
-	}
+// reset starts a new conversation. The old one stays in the transcript.
+func (m *machine) reset(tx *tx, by Origin) string {
+	text := strings.TrimSpace(m.stop(tx, by) + " Started a new conversation.")
+	m.forget()
+	m.Tombstone = nil
+	return text
+}
+
+// forget gives the model an empty context, and the session a new tree.
+func (m *machine) forget() {
+	m.Revision++
+	m.Base, m.Unfinished, m.Instructions = m.Last, nil, ""
 }
 
 func (m *machine) resend(tx *tx, input *Input) {
@@ -160,5 +163,5 @@ func (m *machine) resend(tx *tx, input *Input) {
 		return
 	}
 	m.Undelivered = false
-	delivery.Resend(&tx.Writes, *input.Origin.Route)
+	delivery.Resend(&tx.Writes, *input.Origin.Route, agent.TextOf(input.Parts))
 }

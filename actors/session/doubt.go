@@ -1,43 +1,14 @@
 package session
 
 import (
-	"encoding/json"
 	"slices"
-	"strings"
 
-	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
 )
 
-// doubt is an unsafe call whose outcome is not known.
-type doubt struct {
-	Tool string `json:"tool"`
-	// Digest is that of the arguments, however they were spaced, ordered or escaped.
-	Digest string `json:"digest,omitempty"`
-}
-
 // hookDoubt stands for hooks that were cut short. Nothing says what they were doing.
-var hookDoubt = doubt{Tool: string(config.BeforeAgentReply)}
-
-// doubtOf identifies a call by what it does: a command that is given more time is
-// still the same command.
-func doubtOf(call agent.Call) doubt {
-	canonical := call.Arguments
-	var arguments map[string]any
-	decoder := json.NewDecoder(strings.NewReader(call.Arguments))
-	decoder.UseNumber()
-	if decoder.Decode(&arguments) == nil {
-		delete(arguments, "timeout")
-		for name, value := range arguments {
-			if text, ok := value.(string); ok && name == "command" {
-				arguments[name] = strings.TrimSpace(text)
-			}
-		}
-		canonical = string(actors.Encode(arguments))
-	}
-	return doubt{Tool: call.Name, Digest: digest(canonical)}
-}
+var hookDoubt = agent.Doubt{Tool: string(config.BeforeAgentReply)}
 
 // concern is why a call needs a person's approval.
 type concern string
@@ -61,15 +32,15 @@ func (c concern) String() string {
 // concern returns why the first open call needs an approval that it does not have, or "".
 func (m *machine) concern(settings *Settings, access config.Access, replay agent.Replay) concern {
 	t, call := m.Turn, m.Turn.Calls[0]
-	doubtful := replay != agent.Safe && len(t.Doubts) > 0
+	doubtful := replay != agent.Safe && len(t.Doubts) > 0 && !settings.Transactions[call.Name].Delegates
 
 	var c concern
 	switch {
 	case t.Approval != nil:
 		return "" // The turn goes on with one only once it is granted.
-	case doubtful && slices.Contains(t.Doubts, doubtOf(call)):
+	case doubtful && t.Doubts.Has(agent.DoubtOf(call)):
 		c = concernRepeat
-	case doubtful && (access != config.AccessFull || slices.Contains(t.Doubts, hookDoubt)):
+	case doubtful && (access != config.AccessFull || t.Doubts.Has(hookDoubt)):
 		c = concernDoubt
 	case slices.Contains(settings.Config.Agents[m.name.Agent()].Ask, call.Name):
 		c = concernAskedTo
@@ -86,16 +57,18 @@ func (m *machine) concern(settings *Settings, access config.Access, replay agent
 
 // grant is an owner's standing approval of one exact call, for one sender.
 type grant struct {
-	doubt
+	agent.Doubt
 	Sender string `json:"sender"`
 	// Repeat says that it was given in the knowledge that the call may run twice.
 	Repeat bool `json:"repeat,omitempty"`
 }
 
 func grantFor(t *turn, c concern) grant {
-	return grant{doubt: doubtOf(t.Calls[0]), Sender: t.Origin.Sender, Repeat: c == concernRepeat}
+	call := agent.DoubtOf(t.Calls[0])
+	call.Arguments = "" // A hundred of these are in every snapshot.
+	return grant{Doubt: call, Sender: t.Origin.Sender, Repeat: c == concernRepeat}
 }
 
 func (g grant) covers(wanted grant) bool {
-	return g.doubt == wanted.doubt && g.Sender == wanted.Sender && (g.Repeat || !wanted.Repeat)
+	return g.Same(wanted.Doubt) && g.Sender == wanted.Sender && (g.Repeat || !wanted.Repeat)
 }

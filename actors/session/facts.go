@@ -6,6 +6,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/internal/metrics"
 )
@@ -26,6 +27,11 @@ type (
 		status       agent.TurnStatus
 		ran, resumed bool
 		took         time.Duration
+	}
+	kept              agent.Background
+	errandInterrupted struct {
+		task   task.Task
+		wedged bool
 	}
 	restartAsked struct{ turn, reason string }
 
@@ -89,11 +95,17 @@ func (f ended) observe(w *worker) {
 	}
 }
 
+func (f kept) observe(*worker) { f.Keep() }
+
+func (f errandInterrupted) observe(w *worker) {
+	w.recovery(f.task.ID, metrics.HandedBack).
+		WithFields(logrus.Fields{"subsystem": "subagent-registry", "type": f.task.Type, "owner": f.task.Owner.Name, "wedged": f.wedged}).
+		Info("interrupted, and handed back to its owner")
+}
+
 func (f restartAsked) observe(w *worker) {
 	w.turnLog(f.turn).WithField("reason", f.reason).Info("an agent asks for a restart")
-	if w.Restart != nil {
-		w.Restart()
-	}
+	w.Restart()
 }
 
 func (a Approval) observe(w *worker) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
 )
@@ -18,10 +19,38 @@ type Input struct {
 	// Command, if set, is carried out at once instead of waiting for its turn.
 	Command Command `json:"command,omitempty"`
 
+	// Alone says that it neither joins a turn nor is joined.
+	Alone bool `json:"alone,omitempty"`
+	// Errand is set if the input is a task from another actor. Turn is then the task's id.
+	Errand *Errand `json:"errand,omitempty"`
+
 	// What only an API caller brings.
 	Instructions string        `json:"instructions,omitempty"`
 	Earlier      []agent.Entry `json:"earlier,omitempty"`
 	Options      agent.Options `json:"options,omitzero"`
+}
+
+// startsWork reports whether the input may begin a turn. Other commands steer work
+// that was admitted before.
+func (in *Input) startsWork() bool {
+	switch in.Command {
+	case CommandNew, CommandReset:
+		return len(in.Parts) > 0
+	case "", CommandRetry, CommandRecover:
+		return true
+	}
+	return false
+}
+
+func (in *Input) bytes() int {
+	size := len(in.Instructions)
+	for _, part := range in.Parts {
+		size += len(part.Text)
+	}
+	for _, earlier := range in.Earlier {
+		size += len(earlier.Text())
+	}
+	return size
 }
 
 // Origin is who asked, with what authority, and where the answer goes. It is
@@ -40,18 +69,30 @@ type Origin struct {
 	Unattended bool `json:"unattended,omitempty"`
 }
 
-// same reports whether two inputs have one sender, one authority and one way back.
-func (o Origin) same(other Origin) bool {
-	if (o.Route == nil) != (other.Route == nil) || (o.Route != nil && *o.Route != *other.Route) {
-		return false
+func sameRoute(a, b *delivery.Route) bool {
+	if a == nil || b == nil {
+		return a == b
 	}
-	return o.Sender == other.Sender && o.Role == other.Role && o.Unattended == other.Unattended
+	return a.Channel == b.Channel && a.StableChat() == b.StableChat() && a.Thread == b.Thread
+}
+
+// sameAsker reports whether two origins have one sender and one way back.
+func (o Origin) sameAsker(other Origin) bool {
+	return o.Sender == other.Sender && sameRoute(o.Route, other.Route)
+}
+
+// same reports whether they also have one authority.
+func (o Origin) same(other Origin) bool {
+	return o.sameAsker(other) && o.Role == other.Role && o.Unattended == other.Unattended
 }
 
 // message is what a session receives: one of its fields.
 type message struct {
 	Input *Input `json:"input,omitempty"`
+	Post  *Post  `json:"post,omitempty"`
+	Relay *relay `json:"relay,omitempty"`
 	delivery.Report
+	task.Signal
 
 	// caller is set while an API caller waits to hear that Input was admitted.
 	caller *caller
@@ -60,4 +101,16 @@ type message struct {
 // Send puts an input in a session's inbox, as part of another actor's step.
 func Send(w *actors.Writes, to Name, input Input) {
 	w.Send(KindName, string(to), actors.Encode(message{Input: &input}))
+}
+
+// Post is what a scheduled job has said in a session's chat.
+type Post struct {
+	Job  string `json:"job"`
+	Text string `json:"text"`
+}
+
+// Publish adds a post to a session's transcript, as part of another actor's step.
+// It starts no turn.
+func Publish(w *actors.Writes, to Name, post Post) {
+	w.Send(KindName, string(to), actors.Encode(message{Post: &post}))
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -27,6 +28,10 @@ type machine struct {
 	// stalls counts dispatches in a row that could not be prepared, and retryAt is the next.
 	stalls  int
 	retryAt time.Time
+	// rollCallUntil is how long an interrupted turn waits to hear what became of its children.
+	rollCallUntil time.Time
+	// stopBy is when children that have not confirmed a stop are given up on.
+	stopBy time.Time
 }
 
 func (m *machine) settings() *Settings { return m.service.Settings() }
@@ -41,8 +46,11 @@ func (m *machine) interrupted() bool {
 // the inbox comes first.
 func (m *machine) Start(tx *tx) {
 	t := m.Turn
+	if m.interrupted() && len(m.Children) > 0 {
+		m.rollCallUntil = tx.Now.Add(rollCall)
+	}
 	switch {
-	case t == nil:
+	case t == nil, m.awaitsChildren():
 	case m.awaitsRestart():
 		tx.Announce(restartAsked{turn: t.ID})
 	case m.interrupted(), t.Boot != 0 && t.Boot != m.boot() && t.Approval == nil:
@@ -75,10 +83,12 @@ func (m *machine) Advance(tx *tx) {
 		switch {
 		case m.conclude(tx):
 		case !m.mayRun(tx):
-			m.yield(tx)
+			m.releaseSlots(tx)
 			return
 		case !m.takeSlots(tx):
 			return
+		case m.Turn == nil && m.wakingChild(nil) != nil:
+			m.wake(tx)
 		case m.Turn == nil:
 			m.begin(tx, tx.Next().Input)
 		case m.interrupted():
@@ -97,6 +107,10 @@ func (m *machine) supervise(tx *tx) {
 	if !tx.Now.Before(m.retryAt) {
 		m.retryAt = time.Time{}
 	}
+	if !tx.Now.Before(m.rollCallUntil) || !slices.ContainsFunc(m.Children, child.running) {
+		m.rollCallUntil = time.Time{}
+	}
+	m.superviseStops(tx)
 	switch {
 	case m.superseded(tx):
 		m.cancel(tx, "a newer message interrupted the turn", "Interrupted by a newer message.")
@@ -115,6 +129,8 @@ func (m *machine) conclude(tx *tx) bool {
 		return false
 	case m.awaitsApproval():
 		return m.reviewApproval(tx)
+	case m.awaitsChildren():
+		return m.reviewYield(tx)
 	case m.interrupted():
 		return m.giveUp(tx)
 	}
@@ -122,58 +138,80 @@ func (m *machine) conclude(tx *tx) bool {
 }
 
 // mayRun reports whether there is work that can go on now. In a drain no turn
-// starts, and a turn parks unless an API caller waits for it.
+// starts, and a turn parks unless an API caller or another actor waits for it.
 func (m *machine) mayRun(tx *tx) bool {
 	switch {
 	case m.Turn == nil:
-		return tx.Phase == actors.Running && tx.Waiting() > 0
-	case m.awaitsApproval(), m.awaitsRestart(), !m.retryAt.IsZero(), tx.Phase == actors.Aborting:
+		return tx.Phase == actors.Running && (tx.Waiting() > 0 || m.wakingChild(nil) != nil)
+	case m.awaitsApproval(), m.awaitsRestart(), m.awaitsChildren():
+		return false
+	case !m.retryAt.IsZero(), !m.rollCallUntil.IsZero(), tx.Phase == actors.Aborting:
 		return false
 	case tx.Phase == actors.Draining:
-		return !m.interrupted() && m.Turn.Origin.Route == nil && m.service.hub.watched(topic{m.tenant, m.name})
+		awaited := m.Turn.Errand != nil || (m.Turn.Origin.Route == nil && m.service.hub.watched(topic{m.tenant, m.name}))
+		return awaited && !m.interrupted()
 	}
 	return true
 }
 
 func (m *machine) takeSlots(tx *tx) bool {
-	if m.onLastAttempt() && !tx.Take(m.service.lastAttempts) {
+	if (m.onLastAttempt() && !tx.Take(m.service.lastAttempts)) || (m.inBackground(tx) && !tx.Take(m.service.backgroundSlots)) {
 		tx.Release(m.service.slots)
 		return false
 	}
 	return tx.Take(m.service.slots)
 }
 
-// yield gives back all that the session holds while it runs.
-func (m *machine) yield(tx *tx) {
+// releaseSlots gives back all that the session holds while it runs.
+func (m *machine) releaseSlots(tx *tx) {
+	tx.Release(m.service.backgroundSlots)
 	tx.Release(m.service.slots)
 	m.endLastAttempt(tx)
 }
 
 func (m *machine) deadline() time.Time {
-	return m.since.Add(m.settings().Config.Limits.TurnTime - m.Turn.Spent)
+	return m.since.Add(m.timeLimit() - m.Turn.Spent)
 }
 
 func (m *machine) Agenda() actors.Agenda {
-	agenda := actors.Agenda{Timer: actors.Earliest(m.retryAt, m.lastAttemptUntil), Spent: m.name.Channel() == ChannelOnce}
+	agenda := actors.Agenda{
+		Timer: actors.Earliest(m.retryAt, m.lastAttemptUntil, m.rollCallUntil, m.stopBy),
+		Spent: m.transient(),
+	}
 	switch {
 	case m.Turn == nil:
-		agenda.Expires = m.expiry(m.Updated)
+		agenda.Stored.Busy = m.wakingChild(nil) != nil
 	case m.awaitsApproval():
 		agenda.Stored.Wake = m.Turn.Approval.Expires
+	case m.awaitsChildren():
+		agenda.Stored.Wake = m.Turn.Patience
 	default:
 		agenda.Stored.Busy = true
 	}
-	if m.running() {
+	agenda.Stored.Busy = agenda.Stored.Busy || slices.ContainsFunc(m.Children, func(c child) bool { return c.Stopping })
+
+	switch {
+	case m.running():
 		agenda.Timer, agenda.Working = actors.Earliest(agenda.Timer, m.deadline()), true
+	case m.Turn != nil || len(m.Children) > 0:
+	case m.name.Channel() == ChannelCron:
+		agenda.Expires = m.expiry(m.Updated) // Each run reads only its own entries.
+	default:
+		agenda.Expires = m.expiry(m.Created) // It must not outlive its first entry.
 	}
 	return agenda
 }
 
-// expiry returns when something that is written now vanishes. Only the session of
-// a request that stands alone ever does.
-func (m *machine) expiry(now time.Time) time.Time {
-	if m.name.Channel() != ChannelOnce {
+// transient reports whether the session is one that no person talks to.
+func (m *machine) transient() bool {
+	channel := m.name.Channel()
+	return channel == ChannelOnce || channel == ChannelSubagent || channel == ChannelCron
+}
+
+// expiry returns when something that is written at a time vanishes, or zero for never.
+func (m *machine) expiry(written time.Time) time.Time {
+	if !m.transient() {
 		return time.Time{}
 	}
-	return now.Add(resultFor)
+	return written.Add(resultFor)
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,6 +20,10 @@ const (
 	ChannelAPI = "api"
 	// ChannelOnce marks the session of a request that stands alone.
 	ChannelOnce = "once"
+	// ChannelSubagent marks a session that another has spawned.
+	ChannelSubagent = "subagent"
+	// ChannelCron marks the session in which a scheduled job runs.
+	ChannelCron = "cron"
 )
 
 // KeyBytesMax is the longest key that a caller may give a session.
@@ -31,7 +36,10 @@ var ErrBadName = errors.New("invalid session name")
 // where there is one. Two people share one only if they share a group chat.
 type Name string
 
-var escapeField = strings.NewReplacer("%", "%25", ":", "%3A")
+var (
+	escapeField   = strings.NewReplacer("%", "%25", ":", "%3A")
+	unescapeField = strings.NewReplacer("%25", "%", "%3A", ":")
+)
 
 // ChatName returns the name of the session for a chat or one of its threads.
 func ChatName(agent string, route delivery.Route) Name {
@@ -52,6 +60,9 @@ func APIName(agent, key string) (Name, error) {
 
 // OnceName returns the name of the session for a request that stands alone.
 func OnceName(agent, turn string) Name { return Name(agent + ":" + ChannelOnce + ":" + turn) }
+
+// CronName returns the name of the session in which a job runs.
+func CronName(agent, job string) Name { return Name(agent + ":" + ChannelCron + ":" + job) }
 
 // ParseName takes a full name, or a bare key of an API session of defaultAgent.
 func ParseName(text, defaultAgent string) (Name, error) {
@@ -77,9 +88,27 @@ func (n Name) Agent() string {
 	return agent
 }
 
-// Channel returns the id of the session's channel, [ChannelAPI] or [ChannelOnce].
+// Channel returns the id of the session's channel, or what stands in for one.
 func (n Name) Channel() string {
 	_, rest, _ := strings.Cut(string(n), ":")
 	channel, _, _ := strings.Cut(rest, ":")
 	return channel
+}
+
+// Route returns the chat that a name is for, or nil if it is for none.
+func (n Name) Route() *delivery.Route {
+	fields := append(strings.SplitN(string(n), ":", 4), "", "", "")
+	if slices.Contains([]string{ChannelAPI, ChannelOnce, ChannelSubagent, ChannelCron}, fields[1]) {
+		return nil
+	}
+	return &delivery.Route{Channel: fields[1], Chat: unescapeField.Replace(fields[2]), Thread: unescapeField.Replace(fields[3])}
+}
+
+// tree returns what starts the name of every subagent below a session. A subagent's
+// name is its path, so who is below whom needs no look-up. A reset starts a new tree.
+func (n Name) tree(revision int) string {
+	if n.Channel() == ChannelSubagent {
+		return string(n) + "."
+	}
+	return n.Agent() + ":" + ChannelSubagent + ":" + digest(fmt.Sprint(revision, " ", n))[:16] + "."
 }

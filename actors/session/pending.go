@@ -79,7 +79,7 @@ func (p *Pending) Wait(ctx context.Context, each func([]Event)) error {
 			}
 		}
 		if stale && p.Result.Status == agent.TurnPending {
-			if err := p.reload(ctx); err != nil {
+			if err := p.reload(context.WithoutCancel(ctx)); err != nil { // The turn may have just ended.
 				return err
 			}
 		}

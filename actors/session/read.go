@@ -29,17 +29,18 @@ const (
 
 // Summary describes a session as of its last commit.
 type Summary struct {
-	Name    Name        `json:"name"`
-	Agent   string      `json:"agent"`
-	State   Activity    `json:"state" enum:"idle,working,asking,tombstoned,unreadable"`
-	Reason  string      `json:"reason,omitempty" doc:"Why it is tombstoned or unreadable."`
-	Turn    string      `json:"turn,omitempty" doc:"The turn in progress."`
-	Turns   int         `json:"turns"`
-	Usage   agent.Usage `json:"usage"`
-	LastSeq uint64      `json:"last_seq" doc:"The number of the newest entry."`
-	BaseSeq uint64      `json:"base_seq" doc:"The model reads only the entries after this one."`
-	Created time.Time   `json:"created,omitzero"`
-	Updated time.Time   `json:"updated,omitzero"`
+	Name     Name        `json:"name"`
+	Agent    string      `json:"agent"`
+	State    Activity    `json:"state" enum:"idle,working,asking,tombstoned,unreadable"`
+	Reason   string      `json:"reason,omitempty" doc:"Why it is tombstoned or unreadable."`
+	Turn     string      `json:"turn,omitempty" doc:"The turn in progress."`
+	Turns    int         `json:"turns"`
+	Usage    agent.Usage `json:"usage"`
+	LastSeq  uint64      `json:"last_seq" doc:"The number of the newest entry."`
+	BaseSeq  uint64      `json:"base_seq" doc:"The model reads only the entries after this one."`
+	Delegate *Delegate   `json:"delegate,omitempty" doc:"Set for the session of a subagent or a job."`
+	Created  time.Time   `json:"created,omitzero"`
+	Updated  time.Time   `json:"updated,omitzero"`
 }
 
 func summarize(name Name, snapshot []byte) Summary {
@@ -49,7 +50,7 @@ func summarize(name Name, snapshot []byte) Summary {
 	}
 	summary := Summary{
 		Name: name, Agent: name.Agent(), State: Idle, Turns: s.Turns, Usage: s.Usage,
-		LastSeq: s.Last, BaseSeq: s.Base, Created: s.Created, Updated: s.Updated,
+		LastSeq: s.Last, BaseSeq: s.Base, Delegate: s.Delegate, Created: s.Created, Updated: s.Updated,
 	}
 	switch {
 	case s.Tombstone != nil:
@@ -76,10 +77,7 @@ func (s *Service) Get(ctx context.Context, tenant persistence.Tenant, name Name)
 
 // List describes up to limit sessions whose names come after a name, in order.
 func (s *Service) List(ctx context.Context, tenant persistence.Tenant, after Name, limit int) ([]Summary, error) {
-	r := persistence.Range{Prefix: persistence.SnapshotsKey(KindName), Limit: limit}
-	if after != "" {
-		r.After = persistence.SnapshotKey(KindName, string(after))
-	}
+	r := persistence.Range{Prefix: persistence.SnapshotsKey(KindName), After: persistence.SnapshotKey(KindName, string(after)), Limit: limit}
 	records, err := s.runtime.Store.Scan(ctx, tenant, r)
 	summaries := make([]Summary, len(records))
 	for i, record := range records {

@@ -8,35 +8,47 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent"
 )
 
-// WaitingMax is how many inputs may wait behind a session's turn.
-const WaitingMax = 1000
+// How many inputs may wait behind a session's turn, and how much text they may hold.
+const (
+	WaitingMax      = 1000
+	waitingBytesMax = 40_000_000
+)
 
 // Why a session refuses an input.
 var (
 	ErrTombstoned = errors.New("this session is tombstoned")
-	ErrQueueFull  = fmt.Errorf("this session already has %d messages waiting; send it again later, or send /stop to clear them", WaitingMax)
+	ErrQueueFull  = errors.New("this session already has 1000 messages waiting, or 40 MB; send it again later, or send /stop to clear them")
 	ErrNoAgent    = errors.New("there is no such agent")
 )
 
 func (m *machine) Receive(tx *tx, msg message) error {
-	if msg.Undelivered != nil {
+	switch {
+	case msg.Input != nil:
+		return m.admit(tx, msg.Input, msg.caller)
+	case msg.Ended != nil:
+		m.childEnded(msg.Ended)
+	case msg.Cancel != "":
+		m.cancelErrand(tx, msg.Cancel)
+	case msg.Relay != nil:
+		m.relayed(tx, *msg.Relay)
+	case msg.Post != nil:
+		m.append(tx, agent.Entry{Speaker: agent.Notice, Job: msg.Post.Job, Parts: agent.Text(msg.Post.Text)})
+	case msg.Undelivered != nil:
 		m.undelivered(tx, msg.Undelivered)
-		return nil
 	}
-	input := msg.Input
-	if input == nil {
-		return nil
-	}
+	return nil
+}
 
+func (m *machine) admit(tx *tx, input *Input, caller *caller) error {
 	refusal := m.refusal(tx, input)
 	if refusal != nil {
 		tx.Announce(refused{turn: input.Turn, reason: refusal})
 	}
-	if msg.caller != nil {
+	if caller != nil {
 		if refusal != nil {
 			return refusal
 		}
-		msg.caller.record(&tx.Writes, m.name, input.Turn)
+		caller.record(&tx.Writes, m.name, input.Turn)
 	}
 
 	switch {
@@ -56,11 +68,20 @@ func (m *machine) refusal(tx *tx, input *Input) error {
 	switch {
 	case input.Command != "":
 		return nil
+	case input.Errand != nil && input.Errand.Continues && m.Last == 0 && tx.Waiting() == 0:
+		return fmt.Errorf("there is %w as %s", ErrNoSession, m.name)
+	case m.Tombstone != nil && input.Errand != nil:
+		return fmt.Errorf("%w: %s", ErrTombstoned, m.Tombstone.Reason)
 	case m.Tombstone != nil:
 		return fmt.Errorf("%w: %s. %s", ErrTombstoned, m.Tombstone.Reason, tombstoneCure)
 	case !known:
 		return fmt.Errorf("%w as %q in the config", ErrNoAgent, m.name.Agent())
-	case tx.Waiting() >= WaitingMax:
+	}
+	size := input.bytes()
+	for waiting := range tx.Postponed() {
+		size += waiting.Input.bytes()
+	}
+	if tx.Waiting() >= WaitingMax || size > waitingBytesMax {
 		return ErrQueueFull
 	}
 	return nil
@@ -70,13 +91,20 @@ func (m *machine) refusal(tx *tx, input *Input) error {
 func (m *machine) refuse(tx *tx, input *Input, reason error) {
 	text := "That message was not run, because " + reason.Error()
 	m.skip(tx, input, agent.TurnRefused, text)
+	if input.Errand != nil {
+		return // Its owner has been told.
+	}
 	if m.Tombstone == nil || m.Tombstone.remind(tx.Now) {
 		m.say(tx, input.Origin, delivery.Remark, text)
 	}
 }
 
 func (m *machine) undelivered(tx *tx, failed *delivery.Undelivered) {
+	m.append(tx, agent.Entry{Speaker: agent.Notice, Parts: agent.Text(fmt.Sprintf("Delivery %s failed: %s", failed.Delivery, failed.Reason))})
+	if !sameRoute(m.name.Route(), &failed.Route) {
+		m.note(tx, "", fmt.Sprintf("Your message to another chat, delivery %s, could not be delivered.", failed.Delivery))
+		return
+	}
 	m.Undelivered = true
-	m.append(tx, agent.Entry{Speaker: agent.Notice, Parts: agent.Text("A reply could not be delivered: " + failed.Reason)})
-	m.note("One of your earlier replies could not be delivered to the chat. The user can get it with /resend.")
+	m.note(tx, "", "One of your earlier replies could not be delivered to the chat. The user can get it with /resend.")
 }

@@ -78,14 +78,16 @@ func (b *budget) refundable() bool { return b.Aborted && b.Refunds < refundsMax 
 func (m *machine) giveUp(tx *tx) bool {
 	t, settings := m.Turn, m.settings().Config.Recovery
 	switch age := m.age(tx.Now); {
+	case t.Errand != nil:
+		m.interruptErrand(tx)
 	case !m.vet(tx):
 	case !t.refundable() && t.Attempts >= settings.Attempts:
 		m.entomb(tx, fmt.Sprintf("its turn was interrupted %d times", t.Resumes+1), t.Deaths)
 	case age > settings.MaxAge:
 		tx.Announce(expired{turn: t.ID, age: age})
 		m.halt(tx, "the gateway was down for too long")
-		m.end(tx, fmt.Sprintf("Your request was interrupted %s ago, too long for me to go on unasked. Send /retry if you still want it.",
-			age.Round(time.Second)), agent.End{Status: agent.TurnExpired})
+		m.finish(tx, m.explained(fmt.Sprintf("Your request was interrupted %s ago, too long for me to go on unasked. Send /retry if you still want it.",
+			age.Round(time.Second)), agent.End{Status: agent.TurnExpired}))
 	default:
 		return false
 	}
@@ -119,10 +121,10 @@ func (m *machine) resume(tx *tx) {
 
 	switch {
 	case t.InFlight == asking:
-		t.Steps-- // The same request is made again.
+		m.countSteps(-1) // The same request is made again.
 	case t.InFlight == screening:
 		m.doubtInterrupted(tx)
-	case m.settings().Tools.Replay(t.Calls[0].Name) != agent.Safe:
+	case m.settings().Tools.Replay(t.Calls[0]) == agent.Unsafe:
 		m.halt(tx, "the gateway restarted")
 	}
 	t.InFlight = between
@@ -134,13 +136,13 @@ func (m *machine) resume(tx *tx) {
 func (m *machine) doubtInterrupted(tx *tx) {
 	t := m.Turn
 	switch {
-	case t.InFlight == screening && !slices.Contains(t.Doubts, hookDoubt):
-		t.Doubts = append(t.Doubts, hookDoubt)
+	case t.InFlight == screening:
+		t.Doubts = t.Doubts.With(hookDoubt)
 	case t.InFlight != calling:
-	case m.settings().Tools.Replay(t.Calls[0].Name) == agent.Safe:
+	case m.settings().Tools.Replay(t.Calls[0]) != agent.Unsafe:
 		m.closeCall(tx, agent.CallCancelled, "Cut short by a restart of the gateway. It changes nothing.")
 	default:
-		t.Doubts = append(t.Doubts, doubtOf(t.Calls[0]))
+		t.Doubts = t.Doubts.With(agent.DoubtOf(t.Calls[0]))
 		m.closeCall(tx, agent.CallUnknown, "Outcome unknown: the gateway restarted while this call ran. It may have done all, some or none of its work.")
 	}
 }

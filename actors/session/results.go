@@ -9,6 +9,9 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent/hooks"
 )
 
+// noReply is how a model chooses silence, where it may.
+const noReply = "NO_REPLY"
+
 // result is what an effect brings back.
 type result interface{ apply(*machine, *tx) }
 
@@ -24,29 +27,42 @@ type (
 	toolReturned struct {
 		output  string
 		outcome agent.CallOutcome
+		tasks   *taskDesk
 	}
 )
 
 func (r modelAnswered) apply(m *machine, tx *tx) {
 	t := m.Turn
-	t.Usage, t.Cuts = t.Usage.Plus(r.Usage), 0
+	t.Usage, t.Cuts, t.Untried = t.Usage.Plus(r.Usage), 0, nil
 	entry := agent.Entry{Speaker: agent.Assistant, Turn: t.ID, Parts: agent.Text(r.Text), Calls: r.Calls, Opaque: r.Opaque}
 
-	switch {
-	case len(r.Calls) > 0:
+	if len(r.Calls) > 0 {
 		m.append(tx, entry)
 		t.Calls = r.Calls
-	case strings.TrimSpace(r.Text) == "" && t.Said:
-		m.finish(tx, notice(t.ID, "", agent.End{Status: agent.TurnAnswered}), "") // The message tool has said it all.
-	case strings.TrimSpace(r.Text) == "":
-		m.fail(tx, "The model returned an empty answer. Send /retry to ask it again.")
+		return
+	}
+
+	text := strings.TrimSpace(r.Text)
+	maySayNothing := t.Said || t.Woken || t.Errand != nil || t.Interim != ""
+	silent := text == "" || (maySayNothing && text == noReply)
+	switch {
+	case m.mustWaitForChildren():
+		if !silent {
+			m.append(tx, entry)
+			t.Interim = r.Text
+		}
+		t.Yield = &yield{}
+	case silent && maySayNothing:
+		m.finishSilently(tx)
+	case silent:
+		m.fail(tx, "The model returned an empty answer.")
 	default:
 		reply := r.Text
 		if r.Truncated {
 			reply += "\n\n(The answer stops here, at the model's output limit.)"
 		}
 		entry.End = &agent.End{Status: agent.TurnAnswered, Truncated: r.Truncated}
-		m.finish(tx, entry, reply)
+		m.finish(tx, ending{entry: entry, reply: reply})
 	}
 }
 
@@ -68,15 +84,24 @@ func (r modelFailed) apply(m *machine, tx *tx) {
 		text += " Send a shorter message, or /new to start afresh."
 		fallthrough
 	case agent.Rejected:
+		if len(t.Untried) > 0 {
+			m.unjoin(tx)
+			return
+		}
 		// Left in the context, what the provider refused would fail every later turn too.
 		tx.Announce(failed{turn: t.ID, reason: text})
-		m.end(tx, text, agent.End{Status: agent.TurnFailed, Withdrawn: true})
+		m.finish(tx, m.explained(text, agent.End{Status: agent.TurnFailed, Withdrawn: true}))
 		return
 	}
-	m.fail(tx, text)
+	e := m.failure(tx, text)
+	e.lasting = failure == agent.Unusable
+	m.finish(tx, e)
 }
 
-func (r toolReturned) apply(m *machine, tx *tx) { m.closeCall(tx, r.outcome, r.output) }
+func (r toolReturned) apply(m *machine, tx *tx) {
+	m.adoptCommands(tx, r.tasks)
+	m.closeCall(tx, r.outcome, r.output)
+}
 
 func (r screened) apply(m *machine, tx *tx) {
 	t := m.Turn
@@ -85,12 +110,8 @@ func (r screened) apply(m *machine, tx *tx) {
 		return
 	}
 	m.halt(tx, "a hook answered the request")
-	if strings.TrimSpace(r.Reply) == "" {
-		m.finish(tx, notice(t.ID, "", agent.End{Status: agent.TurnAnswered, Withdrawn: true}), "")
-		return
-	}
 	// The hook may have kept the message from the model on purpose.
-	m.finish(tx, notice(t.ID, r.Reply, agent.End{Status: agent.TurnAnswered, Withdrawn: true}), r.Reply)
+	m.finish(tx, m.explained(strings.TrimSpace(r.Reply), agent.End{Status: agent.TurnAnswered, Withdrawn: true}))
 }
 
 // stallsMax is how often a dispatch that could not be prepared is tried again.
@@ -98,7 +119,7 @@ const stallsMax = 3
 
 func (r unprepared) apply(m *machine, tx *tx) {
 	t := m.Turn
-	t.Steps -= r.steps
+	m.countSteps(-r.steps)
 	if m.charged {
 		t.Attempts, t.Owed, m.charged = t.Attempts-1, true, false
 	}
@@ -106,5 +127,5 @@ func (r unprepared) apply(m *machine, tx *tx) {
 		m.retryAt = tx.Now.Add(actors.Backoff(m.stalls))
 		return
 	}
-	m.fail(tx, "I could not read this conversation from the store ("+r.err.Error()+"). Send /retry, or /new to start afresh.")
+	m.fail(tx, "I could not read this conversation from the store ("+r.err.Error()+"). /new starts afresh.")
 }

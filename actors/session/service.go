@@ -15,7 +15,7 @@ type Needs struct {
 	Deliveries *delivery.Service
 	Guardian   *guardian.Guardian
 	Authority  Authority
-	// Restart asks for a restart of the process, and does not block. It is nil where there can be none.
+	// Restart asks for a restart of the process, and does not block.
 	Restart func()
 }
 
@@ -32,6 +32,8 @@ type Service struct {
 	sessions *actors.Group[message, effect, fact, result]
 
 	slots *actors.Slots
+	// backgroundSlots keeps scheduled work to half of the slots, so chat never waits behind it.
+	backgroundSlots *actors.Slots
 	// lastAttempts is one slot, so that a turn which kills the process cannot spend
 	// the last attempts of its neighbours.
 	lastAttempts *actors.Slots
@@ -42,13 +44,15 @@ type Service struct {
 // New registers sessions with a runtime.
 func New(runtime *actors.Runtime, needs Needs) *Service {
 	s := &Service{
-		Needs:        needs,
-		runtime:      runtime,
-		slots:        actors.NewSlots(needs.Settings().Config.Limits.ConcurrentTurns),
-		lastAttempts: actors.NewSlots(1),
-		hub:          hub{watches: map[topic][]*watch{}},
-		admissions:   admissions{newest: map[admission]chan struct{}{}},
+		Needs:           needs,
+		runtime:         runtime,
+		slots:           actors.NewSlots(0),
+		backgroundSlots: actors.NewSlots(0),
+		lastAttempts:    actors.NewSlots(1),
+		hub:             hub{watches: map[topic][]*watch{}},
+		admissions:      admissions{newest: map[admission]chan struct{}{}},
 	}
+	s.Reconfigured()
 	s.sessions = actors.Register(runtime, actors.Kind[message, effect, fact, result]{
 		Name: KindName,
 		Machine: func(address persistence.Address) actors.Machine[message, effect, fact, result] {
@@ -62,11 +66,16 @@ func New(runtime *actors.Runtime, needs Needs) *Service {
 }
 
 // Reconfigured says that the settings have changed. Running turns see them at their next step.
-func (s *Service) Reconfigured() { s.slots.Resize(s.Settings().Config.Limits.ConcurrentTurns) }
+func (s *Service) Reconfigured() {
+	turns := s.Settings().Config.Limits.ConcurrentTurns
+	s.slots.Resize(turns)
+	s.backgroundSlots.Resize(max(1, turns/2))
+}
 
 // Load returns how many turns are running, and how many sessions wait for a slot.
 func (s *Service) Load() (running, waiting int) {
 	running, waiting = s.slots.Load()
-	_, inLine := s.lastAttempts.Load()
-	return running, waiting + inLine
+	_, lastAttempts := s.lastAttempts.Load()
+	_, scheduled := s.backgroundSlots.Load()
+	return running, waiting + lastAttempts + scheduled
 }

@@ -3,11 +3,11 @@ package session
 import (
 	"net/url"
 	"path/filepath"
+	"time"
 
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/config"
-	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 // Settings is what sessions run under. It is never changed once it is in use.
@@ -15,14 +15,19 @@ type Settings struct {
 	Config    config.Config
 	Providers map[string]agent.Provider // by id
 	Tools     *agent.Toolbox
-	Hooks     hooks.Chain
+	// Transactions carry out those of Tools that are transactional, by name.
+	Transactions map[string]Transaction
+	Zone         *time.Location
+	Hooks        hooks.Chain
 }
 
 // scope works out, from a stored turn alone, on whose behalf its tools run.
-func (s *Settings) scope(tenant persistence.Tenant, name Name, origin Origin) agent.Scope {
+func (m *machine) scope(s *Settings) agent.Scope {
+	tenant, name, origin := m.tenant, m.name, m.Turn.Origin
 	settings := s.Config.Agents[name.Agent()]
 	scope := agent.Scope{
-		Tenant: tenant, Session: string(name), Sender: origin.Sender, Role: origin.Role,
+		Tenant: tenant, Agent: name.Agent(), Session: string(name), Tree: name.tree(m.Revision),
+		Sender: origin.Sender, Role: origin.Role,
 		Access: settings.Access, Workspace: settings.Workspace,
 	}
 	if origin.Role == config.RoleOwner {

@@ -32,9 +32,18 @@ type state struct {
 	// Decided is the last few approvals, for whoever presses a button twice.
 	Decided []decided `json:"decided,omitempty"`
 
-	// Notes wait for the next model request, since nothing may come between a
-	// call and its result.
-	Notes []string `json:"notes,omitempty"`
+	// Relayed is the last approvals that its subagents and jobs have asked its user for.
+	Relayed []relay `json:"relayed,omitempty"`
+
+	// Children are the tasks that it has started, until the model has heard their ends.
+	Children []child `json:"children,omitempty"`
+	// Pool is the model calls left to the current request, and to all that it delegates.
+	Pool int `json:"pool,omitempty"`
+	// Setbacks counts the times that children of the current request were interrupted.
+	Setbacks int `json:"setbacks,omitempty"`
+	// Delegate is set on a session that was made to run tasks.
+	Delegate *Delegate `json:"delegate,omitempty"`
+
 	// Instructions is the digest of the caller's system prompt that is in force.
 	Instructions string `json:"instructions,omitempty"`
 	// Undelivered says that a reply is held, and the chat has not heard so yet.
@@ -47,13 +56,21 @@ type turn struct {
 	Origin  Origin        `json:"origin"`
 	Options agent.Options `json:"options,omitzero"`
 
-	// Input is the number of the entry that began it, and Screened says that the
+	// Errand is set if another actor gets the turn's result, and no chat does.
+	Errand *Errand `json:"errand,omitempty"`
+	// Woken says that children began it, and no person. It may end in silence.
+	Woken bool `json:"woken,omitempty"`
+
+	// Input is the number of the entry that began it, if a person wrote that. Screened says that the
 	// hooks have seen that entry in this attempt.
 	Input    uint64 `json:"input,omitempty"`
 	Screened bool   `json:"screened,omitempty"`
 	// Open says that nothing waited when it began, so later inputs may steer it.
 	Open   bool     `json:"open,omitempty"`
 	Joined []string `json:"joined,omitempty"`
+	// Untried are the inputs that have joined since the model last answered.
+	Untried []Input `json:"untried,omitempty"`
+	Alone   bool    `json:"alone,omitempty"`
 
 	InFlight flight `json:"in_flight,omitempty"`
 	// Boot and Launched say when it last started something.
@@ -74,6 +91,17 @@ type turn struct {
 	Sent int  `json:"sent,omitempty"` // calls of the message tool
 	Said bool `json:"said,omitempty"` // one of them was to its own user
 
+	// Yield is set from a call of sessions_yield until the turn acts on it.
+	Yield *yield `json:"yield,omitempty"`
+	// Patience is set while it is parked on its children, and says until when.
+	Patience time.Time `json:"patience,omitzero"`
+	// Interim is its answer so far, which stands unless it gives another.
+	Interim string `json:"interim,omitempty"`
+	// Unmentioned are children that were interrupted. The user hears so if it stays silent.
+	Unmentioned []string `json:"unmentioned,omitempty"`
+	// Acted says that it has started a call that is not safe.
+	Acted bool `json:"acted,omitempty"`
+
 	// Sentinel is set from a call of the restart tool until the next boot.
 	Sentinel *sentinel `json:"sentinel,omitempty"`
 	// Restarted says that it has had its one restart.
@@ -81,7 +109,7 @@ type turn struct {
 
 	budget
 	// Doubts are the unsafe calls whose outcome is unknown.
-	Doubts []doubt `json:"doubts,omitempty"`
+	Doubts agent.Doubts `json:"doubts,omitempty"`
 	// Case is its record in the newest boot that found it cut short.
 	Case *guardian.Case `json:"case,omitempty"`
 }
@@ -103,8 +131,11 @@ type budget struct {
 
 // unfinished is what /retry and /recover take over from a turn.
 type unfinished struct {
-	Input  uint64  `json:"input,omitempty"`
-	Doubts []doubt `json:"doubts,omitempty"`
+	// Origin is zero for an errand, which only its owner can take up.
+	Origin  Origin        `json:"origin,omitzero"`
+	Options agent.Options `json:"options,omitzero"`
+	Input   uint64        `json:"input,omitempty"`
+	Doubts  agent.Doubts  `json:"doubts,omitempty"`
 }
 
 // flight is what a turn has started and not yet heard back from.
@@ -130,20 +161,21 @@ type tombstone struct {
 }
 
 // resultFor is how long the result of an API turn can be looked up by its id, and
-// how long the session of a request that stands alone is kept.
+// how long sessions that no person talks to are kept.
 const resultFor = 7 * 24 * time.Hour
 
 // Result is where a turn stands and, once it has ended, how.
 type Result struct {
 	Turn string `json:"turn"`
 	agent.End
-	Text string `json:"text,omitempty"` // the answer, or the notice that says why there is none
-	Seq  uint64 `json:"seq,omitempty"`  // of the entry that ended it
+	Text  string    `json:"text,omitempty"` // the answer, or the notice that says why there is none
+	Seq   uint64    `json:"seq,omitempty"`  // of the entry that ended it
+	Ended time.Time `json:"ended,omitzero"`
 }
 
 // resultOf returns how an input ended, from the entry that ends the turn which it began or joined.
 func resultOf(input string, entry *agent.Entry) Result {
-	return Result{Turn: input, End: *entry.End, Text: entry.Text(), Seq: entry.Seq}
+	return Result{Turn: input, End: *entry.End, Text: entry.Text(), Seq: entry.Seq, Ended: entry.Time}
 }
 
 func entriesKey(name Name) persistence.Key { return persistence.NewKey("entry", string(name)) }

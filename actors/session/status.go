@@ -15,6 +15,11 @@ func (m *machine) status(tx *tx) string {
 	if waiting := tx.Waiting(); waiting > 0 {
 		lines = append(lines, "Waiting: "+count(waiting, "message", "messages"))
 	}
+	for _, c := range m.Children {
+		if c.running() {
+			lines = append(lines, fmt.Sprintf("Running: %s %q", c.Type, c.Label))
+		}
+	}
 	if len(m.Grants) > 0 {
 		lines = append(lines, "Approved for good: "+count(len(m.Grants), "call", "calls")+"; `/deny all` takes that back")
 	}
@@ -28,6 +33,8 @@ func (m *machine) activity(tx *tx) string {
 		return "tombstoned, because " + m.Tombstone.Reason + ". " + tombstoneCure
 	case m.awaitsApproval():
 		return fmt.Sprintf("waiting for `/approve %s` or `/deny %[1]s`", m.Turn.Approval.ID)
+	case m.awaitsChildren():
+		return "waiting for its subagents"
 	case m.running() && m.Turn.InFlight == screening:
 		return "running a hook"
 	case m.running() && m.Turn.InFlight == calling:

@@ -1,9 +1,15 @@
 package session
 
-import "github.com/holdfast-gateway/holdfast/config"
+import (
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/config"
+)
 
-// joinedMax is how many inputs may join one turn. More wait for the next.
-const joinedMax = 100
+// How many inputs may join one turn, and how large each may be. Others wait for the next.
+const (
+	joinedMax    = 100
+	joinBytesMax = 32 << 10
+)
 
 // follows reports whether the input that has waited longest could become part of
 // the turn. Nothing joins a turn that was interrupted: what waited behind that runs
@@ -11,7 +17,7 @@ const joinedMax = 100
 func (m *machine) follows(tx *tx) bool {
 	t := m.Turn
 	return t != nil && tx.Waiting() > 0 && t.Resumes == 0 && !m.interrupted() && t.Sentinel == nil &&
-		!t.Origin.Unattended && tx.Peek().Input.Origin.same(t.Origin)
+		!t.Origin.Unattended && t.Errand == nil && tx.Peek().Input.Errand == nil && tx.Peek().Input.Origin.same(t.Origin)
 }
 
 func (m *machine) queueMode() config.Queue { return m.settings().Config.Agents[m.name.Agent()].Queue }
@@ -20,6 +26,9 @@ func (m *machine) queueMode() config.Queue { return m.settings().Config.Agents[m
 // Where a hook may answer any message by itself, each gets a turn of its own.
 func (m *machine) joinsNow(tx *tx) bool {
 	if !m.follows(tx) || len(m.Turn.Joined) == joinedMax || m.settings().Hooks.SeesMessages() {
+		return false
+	}
+	if next := tx.Peek().Input; m.Turn.Alone || next.Alone || next.bytes() > joinBytesMax {
 		return false
 	}
 	switch m.queueMode() {
@@ -37,8 +46,23 @@ func (m *machine) joinsNow(tx *tx) bool {
 func (m *machine) join(tx *tx) {
 	m.halt(tx, "the user sent a new message first")
 	t, input := m.Turn, tx.Next().Input
-	t.Joined = append(t.Joined, input.Turn)
+	t.Joined, t.Untried = append(t.Joined, input.Turn), append(t.Untried, *input)
+	t.Yield, t.Woken = nil, false
 	m.appendInput(tx, t.ID, input)
+}
+
+// unjoin takes back the inputs that a provider may have refused the request for. The
+// turn goes on without them, and each gets a turn of its own, so one cannot fail the rest.
+func (m *machine) unjoin(tx *tx) {
+	t := m.Turn
+	entry := agent.Entry{Speaker: agent.Notice, Turn: t.ID}
+	for _, input := range t.Untried {
+		input.Alone = true
+		Send(&tx.Writes, m.name, input)
+		entry.Unjoined = append(entry.Unjoined, input.Turn)
+	}
+	m.append(tx, entry)
+	t.Joined, t.Untried, t.Alone = t.Joined[:len(t.Joined)-len(t.Untried)], nil, true
 }
 
 // superseded reports whether that input is to cancel the turn.

@@ -11,6 +11,8 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
+const retryKeyFor = 24 * time.Hour
+
 // ErrKeyReused reports a request that has the key of an earlier, different one.
 var ErrKeyReused = errors.New("this idempotency key was already used for a different request")
 
@@ -29,7 +31,8 @@ type Retry struct {
 	Key string
 	// Digest must be the same too, or the repeat is refused with [ErrKeyReused].
 	Digest string
-	Life   time.Duration
+	// Window, if set, is how long after its turn has ended the request can still be repeated.
+	Window time.Duration
 	// Join says that this may be such a repeat. If not, it takes the key over.
 	Join bool
 }
@@ -51,7 +54,7 @@ func (c *caller) record(w *actors.Writes, name Name, turn string) {
 	putResult(w, name, Result{Turn: turn, End: agent.End{Status: agent.TurnPending}})
 	if c.retry.Key != "" {
 		value := actors.Encode(admitted{Session: name, Turn: turn, Digest: c.retry.Digest})
-		w.Put(persistence.Record{Key: retryKey(c.retry.Key), Value: value, Expires: w.Now.Add(c.retry.Life)})
+		w.Put(persistence.Record{Key: retryKey(c.retry.Key), Value: value, Expires: w.Now.Add(retryKeyFor)})
 	}
 }
 
@@ -86,11 +89,10 @@ func (s *Service) Submit(ctx context.Context, sub Submission) (*Pending, error) 
 	return pending, nil
 }
 
-// admits returns why the gateway takes no new work just now, or nil. Commands
-// still count, since they steer work that was admitted before.
+// admits returns why the gateway takes no new work just now, or nil.
 func (s *Service) admits(input Input) error {
 	switch {
-	case input.Command != "":
+	case !input.startsWork():
 		return nil
 	case s.runtime.Phase() != actors.Running:
 		return actors.ErrStopped
@@ -113,7 +115,12 @@ func (s *Service) join(ctx context.Context, sub Submission, earlier <-chan struc
 	if first.Digest != sub.Retry.Digest {
 		return nil, ErrKeyReused
 	}
-	return s.Find(ctx, sub.Tenant, first.Session, first.Turn, sub.Drafts)
+	pending, err := s.Find(ctx, sub.Tenant, first.Session, first.Turn, sub.Drafts)
+	if err == nil && sub.Retry.Window > 0 && !pending.Result.Ended.IsZero() && sub.Input.Time.Sub(pending.Result.Ended) > sub.Retry.Window {
+		pending.Close()
+		return nil, nil
+	}
+	return pending, err
 }
 
 type admission struct {

@@ -18,6 +18,7 @@ const (
 // turn is blamed for the ends of some boots.
 func (m *machine) entomb(tx *tx, reason string, deaths []int) {
 	m.halt(tx, "the turn was given up")
+	m.stopChildren(tx, everyChild)
 	m.Tombstone = &tombstone{Time: tx.Now, Reason: reason}
 	tx.Announce(entombed{turn: m.Turn.ID, reason: reason, deaths: deaths})
 
@@ -25,7 +26,7 @@ func (m *machine) entomb(tx *tx, reason string, deaths []int) {
 	if waiting := tx.Waiting(); waiting > 0 {
 		text += count(waiting, "message that waited behind it was", "messages that waited behind it were") + " not run. "
 	}
-	m.end(tx, text+tombstoneCure, agent.End{Status: agent.TurnTombstoned})
+	m.finish(tx, m.explained(text+tombstoneCure, agent.End{Status: agent.TurnTombstoned}))
 	m.skipWaiting(tx, agent.TurnRefused, "Not run, because the session was tombstoned. "+tombstoneCure)
 }
 
@@ -43,19 +44,25 @@ func (t *tombstone) remind(now time.Time) bool {
 func (m *machine) vet(tx *tx) bool {
 	t := m.Turn
 	route := t.Origin.Route
-	if route == nil {
-		return true
+	if route == nil || !strings.HasPrefix(t.Origin.Sender, route.Channel+":") {
+		return true // The operator's, through the API.
 	}
 
 	role, err := m.service.Authority.Role(m.tenant, route.Channel, strings.TrimPrefix(t.Origin.Sender, route.Channel+":"))
 	switch {
+	case role == "" && t.Errand != nil:
+		e := m.failure(tx, "Its sender no longer has access, or its channel is gone.")
+		e.lasting = true
+		m.finish(tx, e)
+		return false
 	case err != nil:
 		m.entomb(tx, err.Error(), nil)
 		return false
 	case role == "":
 		tx.Announce(lostAccess{turn: t.ID, sender: t.Origin.Sender, interrupted: m.interrupted()})
 		m.halt(tx, "the sender has lost access")
-		m.end(tx, "I stopped work on your request, because you no longer have access.", agent.End{Status: agent.TurnRefused, Withdrawn: t.Steps == 0})
+		m.stopChildren(tx, func(c *child) bool { return c.Origin.Sender == t.Origin.Sender })
+		m.finish(tx, m.explained("I stopped work on your request, because you no longer have access.", agent.End{Status: agent.TurnRefused, Withdrawn: t.Steps == 0}))
 		return false
 	}
 

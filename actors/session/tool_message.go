@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
 )
@@ -27,41 +28,38 @@ type messageArguments struct {
 	Thread  string `json:"thread"`
 }
 
-// sendMessage queues a message, and closes its call unless it returns an error. A
-// message that is the turn's answer ends the turn in the same commit, so no crash
-// can come between the two.
-func (m *machine) sendMessage(tx *tx, scope agent.Scope, args messageArguments) error {
-	t := m.Turn
+// sendMessage queues a message. One that is the turn's answer ends the turn in the
+// same commit, so no crash can come between the two.
+func sendMessage(c *Call, args messageArguments) (string, error) {
+	m, tx, t := c.machine, c.tx, c.machine.Turn
 	switch {
 	case strings.TrimSpace(args.Text) == "" || len(args.Text) > textBytesMax:
-		return errors.New("text must not be empty, or longer than 1 MiB")
+		return "", errors.New("text must not be empty, or longer than 1 MiB")
 	case t.Sent >= sentMax:
-		return fmt.Errorf("one turn may send %d messages; put the rest in your answer", sentMax)
+		return "", fmt.Errorf("one turn may send %d messages; put the rest in your answer", sentMax)
 	}
-	elsewhere, err := m.destination(scope, args)
+	elsewhere, err := m.destination(c.Scope, args)
 	if err != nil {
-		return err
+		return "", err
 	}
 	t.Sent++
 
 	switch {
+	case elsewhere != nil && c.Within() == task.Subagent:
+		return "", errors.New("a subagent writes to no chat; put it in your answer")
 	case elsewhere != nil:
-		id := m.service.Deliveries.Queue(&tx.Writes, *elsewhere, delivery.Reply, args.Text)
-		m.closeCall(tx, agent.CallDone, fmt.Sprintf(queuedMessage, id))
+		return fmt.Sprintf(queuedMessage, m.service.Deliveries.Queue(&tx.Writes, *elsewhere, delivery.Reply, args.Text)), nil
 	case args.Final && len(t.Calls) == 1:
-		m.closeCall(tx, agent.CallDone, "It is your answer.")
-		m.finish(tx, agent.Entry{Speaker: agent.Assistant, Turn: t.ID, Parts: agent.Text(args.Text), End: &agent.End{Status: agent.TurnAnswered}}, args.Text)
-	case t.Origin.Unattended:
-		return errors.New("this caller sees only your answer; say it there")
-	default:
-		t.Said = true
-		result := "Shown to the user."
-		if id := m.tell(tx, delivery.Reply, args.Text); id != "" {
-			result = fmt.Sprintf(queuedMessage, id)
-		}
-		m.closeCall(tx, agent.CallDone, result)
+		c.then = func() { modelAnswered{agent.Response{Text: args.Text}}.apply(m, tx) }
+		return "It is your answer.", nil
+	case t.Origin.Unattended || t.Errand != nil:
+		return "", errors.New("whoever asked sees only your answer; say it there")
 	}
-	return nil
+	t.Said = true
+	if id := m.tell(tx, delivery.Reply, args.Text); id != "" {
+		return fmt.Sprintf(queuedMessage, id), nil
+	}
+	return "Shown to the user.", nil
 }
 
 // destination returns the chat that a message is for, or nil if it is for the turn's own user.

@@ -7,8 +7,6 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/agent"
-	"github.com/holdfast-gateway/holdfast/config"
-	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 type restartArguments struct {
@@ -26,28 +24,25 @@ func (m *machine) awaitsRestart() bool {
 }
 
 // askRestart commits the call's result and a sentinel. Only then is the restart asked for.
-func (m *machine) askRestart(tx *tx, scope agent.Scope, args restartArguments) error {
-	t := m.Turn
+func askRestart(c *Call, args restartArguments) (string, error) {
+	m, tx, t := c.machine, c.tx, c.machine.Turn
 	switch {
-	case scope.Role != config.RoleOwner || scope.Tenant != persistence.DefaultTenant:
-		return errors.New("only the operator's own owners can restart the gateway")
-	case m.service.Restart == nil:
-		return errors.New("this gateway is part of another program, and cannot restart itself")
+	case t.Errand != nil || t.Woken:
+		return "", errors.New("only a turn that a person began can restart the gateway")
 	case t.Restarted:
-		return errors.New("the gateway has restarted for this turn already, and will not again; tell the user how things stand")
+		return "", errors.New("the gateway has restarted for this turn already, and will not again; tell the user how things stand")
 	}
 
-	m.closeCall(tx, agent.CallDone, "The restart is under way.")
-	m.halt(tx, "the gateway restarts")
+	c.then = func() { m.halt(tx, "the gateway restarts") }
 	t.Sentinel = &sentinel{Boot: m.boot(), Asked: tx.Now}
 	tx.Announce(restartAsked{turn: t.ID, reason: agent.Clip(args.Reason, 200)})
-	return nil
+	return "The restart is under way.", nil
 }
 
 // reportRestart posts the outcome, and lets the turn go on, once.
 func (m *machine) reportRestart(tx *tx) {
 	t := m.Turn
-	took := max(0, tx.Now.Sub(t.Sentinel.Asked)).Round(100 * time.Millisecond)
+	took := max(0, tx.Now.Sub(t.Sentinel.Asked)).Round(time.Millisecond)
 	t.Sentinel, t.Restarted = nil, true
 	t.Note = "The gateway has restarted as you asked, and the user has been told. Go on with whatever is left. Do not restart it again."
 	m.tell(tx, delivery.Reply, fmt.Sprintf("The gateway has restarted, in %s.", took))

@@ -1,10 +1,9 @@
 package session
 
 import (
-	"slices"
-
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -20,6 +19,7 @@ func (m *machine) append(tx *tx, entry agent.Entry) *agent.Entry {
 	if entry.Time.IsZero() {
 		entry.Time = tx.Now
 	}
+	entry.Time = entry.Time.In(m.settings().Zone)
 	tx.Put(persistence.Record{Key: entryKey(m.name, entry.Seq), Value: actors.Encode(&entry), Expires: m.expiry(tx.Now)})
 	tx.Announce(appended{&entry})
 	return &entry
@@ -27,7 +27,7 @@ func (m *machine) append(tx *tx, entry agent.Entry) *agent.Entry {
 
 // appendInput adds a user's message, as part of a turn.
 func (m *machine) appendInput(tx *tx, turn string, input *Input) uint64 {
-	entry := agent.Entry{Speaker: agent.User, Turn: turn, Time: input.Time.In(tx.Now.Location()), Sender: input.Origin.Name, Parts: input.Parts}
+	entry := agent.Entry{Speaker: agent.User, Turn: turn, Time: input.Time, Sender: input.Origin.Name, Parts: input.Parts}
 	if input.Turn != turn {
 		entry.Input = input.Turn
 	}
@@ -61,6 +61,10 @@ func notice(turn, text string, end agent.End) agent.Entry {
 // skip ends an input that will never run. Its text stays in the transcript, out
 // of the model's sight.
 func (m *machine) skip(tx *tx, input *Input, status agent.TurnStatus, text string) {
+	if input.Errand != nil {
+		input.Errand.Task.End(&tx.Writes, task.Ended{State: stateOf(status), Text: text, Wedged: m.Tombstone != nil, StepsLeft: input.Errand.Steps})
+		return
+	}
 	m.appendInput(tx, input.Turn, input)
 	tx.Announce(ended{turn: input.Turn, status: status})
 	m.appendEnd(tx, input.Origin, notice(input.Turn, text, agent.End{Status: status, Withdrawn: true}))
@@ -75,23 +79,9 @@ func (m *machine) skipWaiting(tx *tx, status agent.TurnStatus, text string) int 
 	return count
 }
 
-// note has the model told something with its next request, in whichever turn that is.
-func (m *machine) note(text string) {
-	if !slices.Contains(m.Notes, text) {
-		m.Notes = append(m.Notes, text)
-	}
-}
-
-// flushNotes moves the notes that wait into the transcript. No call may be open.
-func (m *machine) flushNotes(tx *tx) {
-	for _, text := range m.Notes {
-		m.append(tx, agent.Entry{Speaker: agent.Note, Parts: agent.Text(text)})
-	}
-	m.Notes = nil
-	if t := m.Turn; t != nil && t.Note != "" {
-		m.append(tx, agent.Entry{Speaker: agent.Note, Turn: t.ID, Parts: agent.Text(t.Note)})
-		t.Note = ""
-	}
+// note tells the model something. It is read after the results of any open calls.
+func (m *machine) note(tx *tx, turn, text string) {
+	m.append(tx, agent.Entry{Speaker: agent.Note, Turn: turn, Parts: agent.Text(text)})
 }
 
 // say sends text to the chat that an input came from, if it came from one, and

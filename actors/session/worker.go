@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -34,6 +35,7 @@ type effect interface {
 
 type askModel struct {
 	settings   *Settings
+	model      string // provider/name
 	turn       string
 	route      *delivery.Route
 	options    agent.Options
@@ -54,6 +56,7 @@ type runTool struct {
 	route *delivery.Route
 	scope agent.Scope
 	call  agent.Call
+	tasks *taskDesk // nil if nothing may go on in the background
 }
 
 func (w *worker) Run(ctx context.Context, e effect) result { return e.run(ctx, w) }
@@ -69,7 +72,10 @@ func (e askModel) run(ctx context.Context, w *worker) result {
 	}
 
 	settings := e.settings
-	provider, model := settings.Config.Agents[w.name.Agent()].SplitModel()
+	provider, model, _ := strings.Cut(e.model, "/")
+	if settings.Providers[provider] == nil {
+		return modelFailed{&agent.ModelError{Failure: agent.Unusable, Reason: "the provider of " + e.model + " is no longer in the config"}}
+	}
 	request := &agent.Request{
 		Model: model, System: system, Tools: settings.Tools.Specs(), Messages: messages, Options: e.options,
 		Blob: func(ctx context.Context, id persistence.BlobID) ([]byte, error) {
@@ -121,6 +127,9 @@ func (e screen) run(ctx context.Context, w *worker) result {
 func (e runTool) run(ctx context.Context, w *worker) result {
 	defer w.showTyping(e.turn, e.route)()
 
+	if e.tasks != nil {
+		e.scope.Tasks = e.tasks
+	}
 	output, outcome := e.tools.Run(ctx, e.scope, e.call)
-	return toolReturned{output: output, outcome: outcome}
+	return toolReturned{output: output, outcome: outcome, tasks: e.tasks}
 }

@@ -93,7 +93,7 @@ func openChat(ctx context.Context, gateway *client.Client, key, agentID string) 
 		return nil, err
 	}
 	earlier, err := waitingApproval(ctx, gateway, summary)
-	return &chat{gateway: gateway, start: summary, earlier: earlier, open: map[string]turnKind{}}, err
+	return &chat{gateway: gateway, start: summary, earlier: earlier, open: map[string]turnKind{}, joined: map[string]turnKind{}}, err
 }
 
 func readMessage(r io.Reader) (string, error) {

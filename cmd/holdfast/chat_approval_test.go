@@ -81,6 +81,23 @@ func TestAMessageThatJoinsAnotherClientsTurnSharesItsAnswer(t *testing.T) {
 	require.Regexp(t, `(?s)not_started.*> never mind\n$`, first.stderr.String())
 }
 
+func TestAChatFollowsAMessageThatLeavesTheTurnAgain(t *testing.T) {
+	w := servedWorld(t, askBeforeWrites)
+	c, out, aside := w.chatThrough(t, ungated)
+	typeIn, left := converse(t, c)
+	typeIn("sign\r")
+	require.NoError(t, aside.await("May I run"))
+
+	typeIn("fail\r")
+	require.NoError(t, out.await("The tool said"))
+	require.NoError(t, aside.await("the model says no"))
+	typeIn("\x04")
+
+	require.NoError(t, <-left)
+	require.Contains(t, aside.String(), "a turn of its own")
+	require.NotContains(t, aside.String(), "the turn goes on")
+}
+
 func TestAnInteractiveChatSteersItsOwnTurn(t *testing.T) {
 	w := servedWorld(t, askBeforeWrites)
 	c, out, aside := w.chatThrough(t, ungated)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
@@ -43,6 +44,7 @@ type chat struct {
 	sending <-chan linkNews
 
 	open     map[string]turnKind // the turns that have not ended, by id
+	joined   map[string]turnKind // our messages that joined a turn, and what that turn was before
 	stopping bool                // an interrupt's /stop has not been answered
 	last     api.Turn            // where our last message stands, as the API would give it
 
@@ -113,6 +115,10 @@ func (c *chat) settle() outgoing {
 }
 
 func (c *chat) entry(entry *agent.Entry) {
+	if len(entry.Unjoined) > 0 {
+		c.unjoin(entry)
+		return
+	}
 	ownMessage := c.open[cmp.Or(entry.Input, entry.Turn)] == turnOfOurs
 	if ownMessage && entry.Input != "" {
 		c.join(entry)
@@ -153,8 +159,23 @@ func (c *chat) entry(entry *agent.Entry) {
 // join takes note that our message has joined a turn, whose answer is now ours.
 func (c *chat) join(entry *agent.Entry) {
 	delete(c.open, entry.Input)
-	c.open[entry.Turn] = turnOfOurs
+	c.joined[entry.Input], c.open[entry.Turn] = c.open[entry.Turn], turnOfOurs
 	c.view.note("[your message has joined the turn in progress]")
+}
+
+// unjoin takes note that messages have left a turn again, to get their own.
+func (c *chat) unjoin(entry *agent.Entry) {
+	for _, input := range slices.Backward(entry.Unjoined) {
+		before, ours := c.joined[input]
+		if !ours {
+			continue
+		}
+		c.open[input], c.open[entry.Turn] = turnOfOurs, before
+		if before == 0 {
+			delete(c.open, entry.Turn)
+		}
+		c.view.note("[your message will get a turn of its own]")
+	}
 }
 
 // overhear shows, of another client's turn, only what could hold ours up for long.

@@ -73,6 +73,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.recoveryCommand(),
 		a.sessionsCommand(),
 		a.approvalsCommand(),
+		a.cronCommand(),
+		a.tasksCommand(),
 		a.deliveriesCommand(),
 		a.channelsCommand(),
 		a.pairingCommand(),

@@ -118,7 +118,7 @@ func (p *person) send(command string) {
 func (p *person) pressButtons() {
 	telegram := p.gateway.Telegram
 	for _, message := range telegram.Messages(p.talk.id) {
-		if len(message.Buttons) == 0 {
+		if len(message.Buttons) == 0 || strings.HasPrefix(message.Buttons[0].Data, resendCommand) {
 			continue
 		}
 		id := strings.Fields(message.Buttons[0].Data)[1]

@@ -22,6 +22,8 @@ type Metrics struct {
 	ModelSeconds  *prometheus.HistogramVec
 	ModelTokens   *prometheus.CounterVec
 
+	CronRuns *prometheus.CounterVec
+
 	Deliveries      *prometheus.CounterVec
 	DeliverySeconds prometheus.Histogram
 
@@ -39,6 +41,7 @@ const (
 	Finished   = "finished"
 	Tombstoned = "tombstoned"
 	Expired    = "expired"
+	HandedBack = "handed_back"
 	Refused    = "refused"
 )
 
@@ -50,7 +53,7 @@ func New() *Metrics {
 
 	m.Recoveries = m.counter("session_recovery_total", "Decisions on interrupted turns. A resumed turn is counted again when it ends.", "outcome")
 	m.RecoveryAge = m.histogram("session_recovery_age_seconds", "Time from an interruption to the decision on it.", slow).WithLabelValues().(prometheus.Histogram)
-	for _, outcome := range []string{Resumed, Finished, Tombstoned, Expired, Refused} {
+	for _, outcome := range []string{Resumed, Finished, Tombstoned, Expired, Refused, HandedBack} {
 		m.Recoveries.WithLabelValues(outcome)
 	}
 
@@ -62,6 +65,8 @@ func New() *Metrics {
 	m.ModelRequests = m.counter("model_requests_total", "Model requests, each with its retries.", "provider", "outcome")
 	m.ModelSeconds = m.histogram("model_request_seconds", "Time of a model request, with its retries.", slow, "provider")
 	m.ModelTokens = m.counter("model_tokens_total", "Tokens, as providers report them.", "provider", "direction")
+
+	m.CronRuns = m.counter("cron_runs_total", "Slots of scheduled jobs that have ended or been skipped.", "outcome")
 
 	m.Deliveries = m.counter("deliveries_total", "Parts of messages to chats that have ended.", "result")
 	m.DeliverySeconds = m.histogram("delivery_seconds", "Time from queueing a part to its receipt.", slow).WithLabelValues().(prometheus.Histogram)

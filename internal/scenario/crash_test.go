@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -12,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -28,29 +31,80 @@ func (w *world) strike(number int, fault fate) (struck func() bool) {
 	return func() bool { return int(commits.Load()) >= number }
 }
 
-// runThroughFaults does a little of everything, with one fault in the first boot
-// and another in the next, and checks that nothing is lost or repeated.
-func runThroughFaults(t *testing.T, fault fate, first, second int) (struckFirst, struckSecond bool) {
+// workload starts some work, and returns the check of how it has ended.
+type workload func(*world) (audit func())
+
+// conversing is turns over a chat and HTTP, with tools, a long reply and a platform's wait.
+func conversing(w *world) func() {
+	var waits atomic.Int32
+	w.chat.before.set(on("b-2", func(context.Context) *delivery.Outcome {
+		if waits.Add(1) > 1 {
+			return nil
+		}
+		return &delivery.Outcome{Status: delivery.Wait, After: 2 * time.Second}
+	}))
+	ask := func() *exchange { return w.complete("job-h+act", `,"user":"u"`, "Idempotency-Key", "k") }
+	w.chat.say("ann", "job-a+look+act")
+	w.chat.say("ann", "job-b+long")
+	w.start()
+	ask()
+
+	return func() {
+		answer := ask()
+		require.Equal(w, http.StatusOK, answer.status())
+		require.Contains(w, answer.body(), "done-h")
+		require.Len(w, w.endings("u"), 1)
+		w.auditChat("ann", "done-a", "done-b", "b-2", "b-3", "b-4", "b-5")
+		require.LessOrEqual(w, w.tools.count("act", "a"), 1)
+		require.LessOrEqual(w, w.tools.count("act", "h"), 1)
+	}
+}
+
+// handingOver is a subagent, a background command and a job, which one turn starts.
+func handingOver(w *world) func() {
+	w.model.script.set(func(a asked) (agent.Response, error) {
+		switch {
+		case a.isChild(), a.isJob():
+			return careful(a)
+		case !slices.ContainsFunc(a.Messages, func(m *agent.Message) bool { return len(m.Calls) > 0 }):
+			return calls(use("sessions_spawn", "task", "job-c+act"), use("cron", "action", "add", "at", "5s", "message", "job-j+act"), call("launch", "build"))
+		}
+		return reply("NO_REPLY")
+	})
+	w.chat.say("ann", "go")
+	w.start()
+
+	return func() {
+		require.LessOrEqual(w, w.tools.count("act", "c"), 1)
+		require.LessOrEqual(w, w.tools.count("act", "j"), 1)
+		require.LessOrEqual(w, len(w.chat.having("ann", "done-j")), 1)
+		require.Empty(w, get[api.TaskPage](w, "/tasks?open=true").Tasks)
+
+		var heard string
+		for _, entry := range w.transcript("main:chat:ann") {
+			if entry.Speaker == agent.Note || entry.Job != "" {
+				heard += entry.Text() + entry.Job + "\n"
+			}
+		}
+		require.Equal(w, 1, strings.Count(heard, `"job-c+act",`), "the subagent's end is heard once")
+		jobs := get[api.JobPage](w, "/cron").Jobs
+		require.Len(w, jobs, 1)
+		require.Regexp(w, `^(interrupted )*(succeeded|interrupted)$`, w.history(jobs[0].ID))
+		require.Contains(w, heard, jobs[0].ID)
+	}
+}
+
+// runThroughFaults has one fault hit the first boot and another the next, and checks
+// that nothing is lost or repeated.
+func runThroughFaults(t *testing.T, work workload, fault fate, first, second int) (struckFirst, struckSecond bool) {
 	scenario(t, func(w *world) {
 		defer func() {
 			if w.Failed() {
 				w.Logf("fault %d at commit %d and then %d: the chat shows %q", fault, first, second, w.chat.shows("ann"))
 			}
 		}()
-		var waits atomic.Int32
-		w.chat.before.set(on("b-2", func(context.Context) *delivery.Outcome {
-			if waits.Add(1) > 1 {
-				return nil
-			}
-			return &delivery.Outcome{Status: delivery.Wait, After: 2 * time.Second}
-		}))
-		ask := func() *exchange { return w.complete("job-h+act", `,"user":"u"`, "Idempotency-Key", "k") }
-
 		struck := w.strike(first, fault)
-		w.chat.say("ann", "job-a+look+act")
-		w.chat.say("ann", "job-b+long")
-		w.start()
-		ask()
+		audit := work(w)
 		w.pass(20 * time.Second)
 		struckFirst = struck()
 
@@ -63,14 +117,8 @@ func runThroughFaults(t *testing.T, fault fate, first, second int) (struckFirst,
 		w.kill()
 		w.disk.commit.clear()
 		w.start()
-		w.pass(time.Minute)
-		answer := ask()
-		require.Equal(w, http.StatusOK, answer.status())
-		require.Contains(w, answer.body(), "done-h")
-		require.Len(w, w.endings("u"), 1)
-		w.auditChat("ann", "done-a", "done-b", "b-2", "b-3", "b-4", "b-5")
-		require.LessOrEqual(w, w.tools.count("act", "a"), 1)
-		require.LessOrEqual(w, w.tools.count("act", "h"), 1)
+		w.pass(2 * time.Minute)
+		audit()
 
 		unfinished, err := w.stored.Unfinished(w.Context(), time.Now().Add(time.Hour))
 		require.NoError(w, err)
@@ -98,20 +146,25 @@ func (w *world) auditChat(chat string, texts ...string) {
 }
 
 func TestNoFaultAtAnyCommitLosesOrRepeatsWork(t *testing.T) {
-	for name, fault := range map[string]fate{
-		"crash before": crashBefore, "crash after": crashAfter, "error before": failBefore, "error after": failAfter,
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			runs := 0
-			for first, more := 1, true; more && !t.Failed(); first++ {
-				for second, again := 1, true; again && !t.Failed(); second++ {
-					more, again = runThroughFaults(t, fault, first, second)
-					runs++
+	faults := map[string]fate{"crash before": crashBefore, "crash after": crashAfter, "error before": failBefore, "error after": failAfter}
+	stride := 1
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		stride = 7 // The detector makes each run ten times as slow, and looks for something else.
+	}
+	for workName, work := range map[string]workload{"conversing": conversing, "handing over": handingOver} {
+		for faultName, fault := range faults {
+			t.Run(workName+", "+faultName, func(t *testing.T) {
+				t.Parallel()
+				runs := 0
+				for first, more := 1, true; more && !t.Failed(); first += stride {
+					for second, again := 1, true; again && !t.Failed(); second++ {
+						more, again = runThroughFaults(t, work, fault, first, second)
+						runs++
+					}
 				}
-			}
-			t.Log(runs, "pairs of faults")
-			require.Greater(t, runs, 20)
-		})
+				t.Log(runs, "pairs of faults")
+				require.Greater(t, runs*stride, 20)
+			})
+		}
 	}
 }

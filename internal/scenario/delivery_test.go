@@ -63,6 +63,12 @@ func TestEachDoubtfulPartHasItsOwnWarningAndResend(t *testing.T) {
 		w.chat.say("ann", "/resend")
 		require.Equal(w, []string{"done-a", doubt, "a-2", "a-3", "a-4", doubt, "a-5"}, w.chat.shows("ann")[:7])
 		require.Equal(w, 1, w.chat.triesOf("done-a"))
+
+		w.chat.after.clear()
+		w.chat.say("ann", w.chat.landed.all()[5].Part.Buttons[0].Command)
+		require.Equal(w, 1, w.chat.triesOf("done-a"), "a warning's button is for its own part")
+		w.chat.say("ann", w.chat.landed.all()[1].Part.Buttons[0].Command)
+		require.Equal(w, 2, w.chat.triesOf("done-a"))
 	})
 }
 

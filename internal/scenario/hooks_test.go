@@ -15,6 +15,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/api"
+	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 func (w *world) beforeReply(f func(context.Context, hooks.Message) (hooks.Handling, error)) {
@@ -158,4 +159,51 @@ func TestAnAdapterThatPanicsInASendRestartsOnlyThatLane(t *testing.T) {
 		require.Equal(w, []string{"done-b"}, w.chat.shows("bob"))
 		require.Len(w, w.logged("an actor failed"), 1)
 	})
+}
+
+func TestAMessageStoppedInItsHookNeverReachesTheModel(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.beforeReply(func(ctx context.Context, m hooks.Message) (hooks.Handling, error) {
+			if m.Text == "blocked-text" {
+				takingAMinute(ctx)
+				return hooks.Handling{Handled: true}, nil
+			}
+			return hooks.Handling{}, nil
+		})
+		w.start()
+		for _, text := range []string{"blocked-text", "/stop", "hello"} {
+			w.chat.say("ann", text)
+		}
+		w.pass(2 * time.Minute)
+		require.NotContains(w, w.model.newest().text(), "blocked-text")
+	})
+}
+
+func TestALongReplyAfterAHookKeepsItsPlaceAndCostsNoMoreThanItsLength(t *testing.T) {
+	var written [2]atomic.Int64
+	for i, parts := range []int{25, 250} {
+		scenario(t, func(w *world) {
+			w.beforeSending(func(context.Context, hooks.Reply) (hooks.Change, error) {
+				time.Sleep(time.Second)
+				return hooks.Change{}, nil
+			})
+			w.model.script.set(func(asked) (agent.Response, error) {
+				return reply(strings.Repeat(strings.Repeat("x", 4000)+"|", parts) + "end")
+			})
+			w.disk.commit.set(func(c *persistence.Commit) fate {
+				written[i].Add(int64(len(c.Snapshot)))
+				return applied
+			})
+			w.chat.before.set(on("end", answering(delivery.Outcome{Status: delivery.Wait, After: time.Minute})))
+			w.start()
+			w.chat.say("ann", "go")
+			w.chat.say("ann", "/stop")
+			w.pass(time.Second)
+			w.chat.before.clear()
+			w.crashAndRestart()
+			w.pass(time.Minute)
+			require.Equal(w, []string{"end", "Nothing is running."}, w.chat.shows("ann")[parts:])
+		})
+	}
+	require.Less(t, written[1].Load(), 12*written[0].Load())
 }

@@ -133,3 +133,20 @@ func TestAnOperatorListsInspectsAndResendsDeliveries(t *testing.T) {
 		require.Equal(w, http.StatusNotFound, w.post("/deliveries/nonesuch/resend").status())
 	})
 }
+
+func TestAFailedMessageToAnotherChatOffersNoFalseResend(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.chat.before.set(on("hi bob", answering(delivery.Outcome{Status: delivery.Permanent, Reason: "no such chat"})))
+		w.model.script.set(func(a asked) (agent.Response, error) {
+			if len(a.Messages) == 1 {
+				return calls(agent.Call{ID: "m", Name: "message", Arguments: `{"text":"hi bob","chat":"bob"}`})
+			}
+			return reply("ok")
+		})
+		w.start()
+		for _, text := range []string{"tell bob", "thanks", "/resend"} {
+			w.chat.say("ann", text)
+		}
+		require.Empty(w, w.chat.having("ann", "Send /resend"), "%q", w.chat.shows("ann"))
+	})
+}

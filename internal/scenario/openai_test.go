@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -210,6 +211,7 @@ func TestMalformedCompletionsGetA4xxInOpenAIsShape(t *testing.T) {
 			``:                                "not valid JSON",
 			`{"model":"main",`:                "not valid JSON",
 			strings.Repeat("[", 1_000_000):    "not valid JSON",
+			"{\"user\":\"\xd5\xc5\xc8\xfd\"}": "not UTF-8",
 			`[]`:                              "the request's body cannot be of type array",
 			`null`:                            "`model` is required",
 			`{"model":"main"}`:                "between 1 and",
@@ -247,5 +249,38 @@ func TestModelsAreTheAgents(t *testing.T) {
 		require.Contains(w, w.request(http.MethodGet, "/v1/models", "").body(), `"data":[{"id":"main","object":"model"`)
 		require.Equal(w, http.StatusOK, w.request(http.MethodGet, "/v1/models/main", "").status())
 		require.Equal(w, http.StatusNotFound, w.request(http.MethodGet, "/v1/models/other", "").status())
+	})
+}
+
+func TestAnSDKRetryAfterItsTimeoutJoinsTheRunningTurn(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.tools.during.set(func(ctx context.Context) {
+			select {
+			case <-time.After(11 * time.Minute):
+			case <-ctx.Done():
+			}
+		})
+		w.start()
+		first := w.complete("job-a+act", "", "X-Stainless-Retry-Count", "0")
+		w.pass(10 * time.Minute)
+		first.hangUp()
+		w.pass(time.Second)
+		w.complete("job-a+act", "", "X-Stainless-Retry-Count", "1")
+		require.Equal(w, 1, w.tools.count("act", "a"))
+	})
+}
+
+func TestARefusedSystemPromptIsWithdrawn(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.model.script.set(func(a asked) (agent.Response, error) {
+			if strings.Contains(a.System, "HUGE") {
+				return agent.Response{}, &agent.ModelError{Failure: agent.Overflow, Reason: "too long"}
+			}
+			return careful(a)
+		})
+		w.start()
+		w.request("POST", "/v1/chat/completions", `{"model":"main","user":"k","messages":[{"role":"system","content":"HUGE"},{"role":"user","content":"hi"}]}`)
+		next := w.complete("hi", `,"user":"k"`)
+		require.Equal(w, 200, next.status(), next.body())
 	})
 }

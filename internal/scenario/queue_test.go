@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -103,4 +104,34 @@ func TestInputThatWaitedBehindAnInterruptedTurnRunsAfterIt(t *testing.T) {
 			require.Equal(w, []agent.TurnStatus{agent.TurnAnswered, agent.TurnAnswered}, w.endings("main:chat:ann"))
 		})
 	}
+}
+
+func TestARefusedSteeringMessageFailsNoOther(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.tools.during.set(takingAMinute)
+		w.model.script.set(func(a asked) (agent.Response, error) {
+			if strings.Contains(a.text(), "poison") {
+				return agent.Response{}, &agent.ModelError{Failure: agent.Rejected, Reason: "refused"}
+			}
+			return careful(a)
+		})
+		w.start()
+		for _, text := range []string{"job-a+look", "poison", "job-b", "job-c"} {
+			w.chat.say("ann", text)
+		}
+		w.pass(5 * time.Minute)
+		require.Equal(w, []string{"done-a", "I could not answer: refused.", "done-b", "done-c"}, w.chat.shows("ann"))
+	})
+}
+
+func TestWhatWaitsIsBoundedInBytesSoThatStopCanClearIt(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.model.script.set(hang)
+		w.start()
+		w.send("k", "first")
+		for _, status := range []int{http.StatusAccepted, http.StatusAccepted, http.StatusTooManyRequests} {
+			require.Equal(w, status, w.send("k", strings.Repeat("x", 14_000_000)).status())
+		}
+		require.Equal(w, http.StatusAccepted, w.send("k", "/stop").status())
+	})
 }

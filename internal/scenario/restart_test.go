@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -74,6 +75,7 @@ func TestADrainFinishesWhatHasACallerAndRefusesNewAPIWork(t *testing.T) {
 		require.True(w, w.exited())
 		require.Contains(w, running.body(), "done-a")
 		require.Equal(w, http.StatusServiceUnavailable, queued.status())
+		require.Contains(w, queued.body(), "the request is stored")
 		require.Zero(w, w.tools.count("act", "c"))
 
 		w.crashAndRestart()
@@ -291,5 +293,43 @@ func TestAnUnreadableRecordOfBootsStartsTheGatewayDegraded(t *testing.T) {
 		require.Len(w, w.chat.having("ann", "done-a"), 1)
 		require.Equal(w, "degraded", w.status().Status)
 		require.Contains(w, w.status().Startup[0], "record of earlier boots")
+	})
+}
+
+func TestTheRestartToolAsksWhetherARestartCanWork(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.options = append(w.options, holdfast.WithRestart(func() error { return errors.New("the program is gone") }))
+		w.model.script.set(func(a asked) (agent.Response, error) {
+			if a.last().Speaker == agent.User {
+				return calls(agent.Call{ID: "r", Name: "restart", Arguments: "{}"})
+			}
+			return reply("ok")
+		})
+		w.start()
+		require.Equal(w, 409, w.post("/restart").status())
+		w.chat.say("ann", "restart please")
+		w.pass(time.Minute)
+		require.False(w, w.exited())
+	})
+}
+
+func TestNewWithTextIsNewWork(t *testing.T) {
+	t.Run("drain", func(t *testing.T) {
+		scenario(t, func(w *world) {
+			w.tools.during.set(takingAMinute)
+			w.start()
+			w.chat.say("ann", "job-a+look")
+			w.terminate()
+			require.Equal(w, 503, w.complete("job-b+act", `,"user":"k"`).status())
+			w.complete("/new job-b+act", `,"user":"k"`)
+			require.Zero(w, w.tools.count("act", "b"))
+		})
+	})
+	t.Run("disk", func(t *testing.T) {
+		scenario(t, func(w *world) {
+			w.start()
+			w.disk.ready.set(func() error { return persistence.ErrDiskFull })
+			require.Equal(w, 503, w.send("k", "/new job-b+act").status())
+		})
 	})
 }

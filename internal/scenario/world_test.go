@@ -119,7 +119,7 @@ func (w *world) start() {
 		holdfast.WithTools(p.scriptedTools()...),
 		holdfast.WithProvider("scripted", func(string, config.Provider) (agent.Provider, error) { return provider{p}, nil }),
 		holdfast.WithChannel("scripted", func(config.Channel, logrus.FieldLogger) (channels.Adapter, error) { return adapter, nil }),
-	}, w.options...)...)
+	}, append(new(commands).options(), w.options...)...)...)
 	require.NoError(w, err)
 
 	var ctx context.Context

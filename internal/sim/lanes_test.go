@@ -13,13 +13,18 @@ import (
 
 const warningClass delivery.Class = "warning"
 
-const triesMax = 5
+const (
+	triesMax = 5
+	// settlesMax is how often a platform is asked about a part, with the asking cut short, before it is in doubt.
+	settlesMax = 3
+)
 
 // piece is one part of a delivery: its newest receipt, and what the platform saw of it.
 type piece struct {
 	delivery.Receipt
 	landed, resent int
 	tries          int  // since it was last queued
+	unsettled      bool // its platform was asked about it in vain, as often as it will be
 	reported       bool // since then, the chat was warned or the session told
 	warning        bool // the one class that is sent again after an unknown outcome
 }
@@ -30,6 +35,11 @@ type storedPiece struct {
 	Class            delivery.Class
 	Route            delivery.Route
 	Part             struct{ Text string }
+}
+
+type storedLane struct {
+	Front   []storedPiece
+	Settles int
 }
 
 func (p storedPiece) key() string { return p.Delivery + "-" + p.Number }
@@ -46,14 +56,14 @@ func (w *world) laneReceived(c *persistence.Commit, envelope persistence.Envelop
 	if stored == nil {
 		return
 	}
-	sent.ordered = true
+	sent.ordered = c.Actor.Kind != delivery.KindName // The rest of a reply that a lane has split goes ahead.
 	p := w.piece(stored.key())
 	said, part := w.say(stored.Part.Text)
 
 	if p.Result != "" {
 		w.note("part resent", stored.key())
 		w.must(p.Batch != "" && w.resends[envelope.Name], landsOnce, "%s is queued again unasked, after it was %s", stored.key(), p.Result)
-		*p = piece{Receipt: p.Receipt, landed: p.landed, resent: p.resent + 1}
+		*p = piece{Receipt: p.Receipt, landed: p.landed, resent: p.resent + 1, unsettled: p.unsettled}
 		if said != nil {
 			said.resent = true
 		}
@@ -70,6 +80,11 @@ func (w *world) laneReceived(c *persistence.Commit, envelope persistence.Envelop
 
 func (w *world) laneCommitted(c *persistence.Commit) {
 	w.lanes[c.Actor.Name] = c.Snapshot
+	if len(c.Snapshot) > 0 {
+		if lane := decode[storedLane](w, c.Snapshot); lane.Settles == settlesMax {
+			w.piece(lane.Front[0].key()).unsettled = true
+		}
+	}
 	for _, key := range c.Delete {
 		if parts := strings.Split(string(key), "\x00"); isA(key, "receipt") {
 			w.piece(parts[1] + "-" + parts[2]).Result = "" // Other parts take its place.
@@ -92,7 +107,7 @@ func (w *world) receipted(r delivery.Receipt) {
 	w.note("part "+string(r.Result), key)
 	w.must(p.Result == "" || p.Result == delivery.ResultQueued, landsOnce, "%s was %s, and is now %s", key, p.Result, r.Result)
 	w.must(r.Result != delivery.ResultSent || p.landed > 0, landsOnce, "%s has a receipt, and never landed", key)
-	w.must(r.Result != delivery.ResultUnknown || r.Route.Channel != keyed, landsOnce, "%s is in doubt, though its platform can be asked", key)
+	w.must(r.Result != delivery.ResultUnknown || r.Route.Channel != keyed || p.unsettled, landsOnce, "%s is in doubt, though its platform can be asked", key)
 	w.must(r.Result != delivery.ResultCancelled || w.vetoed[r.Delivery], landsOnce, "%s is cancelled, and no hook asked for that", key)
 	if p.Receipt = r; r.Batch != "" {
 		w.lastHeld = p
@@ -135,10 +150,11 @@ func (w *world) landed(p *piece, out delivery.Outbound) {
 	w.tell("%s shows %s: %.60q", laneOf(out.Route), out.Key, out.Part.Text)
 	p.landed++
 	allowed := 1
-	if out.Route.Channel == plain {
+	doubted := out.Route.Channel == plain || p.unsettled
+	if doubted {
 		allowed += p.resent
 	}
-	w.must(p.landed <= allowed || (p.warning && out.Route.Channel == plain), landsOnce, "%s lands %d times", out.Key, p.landed)
+	w.must(p.landed <= allowed || (p.warning && doubted), landsOnce, "%s lands %d times", out.Key, p.landed)
 
 	said, part := w.say(out.Part.Text)
 	if said == nil {

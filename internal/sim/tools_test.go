@@ -55,13 +55,13 @@ func (c *call) output() string { return "did " + c.id + "." }
 
 func (w *world) newCall(turn *input, j *job, d *deed) agent.Call {
 	c := &call{deed: d, id: "call-" + strconv.Itoa(len(w.calls)), job: j, turn: turn}
-	// A call is the same call whatever its timeout, so that is where it carries its number.
-	c.arguments = fmt.Sprintf(`{"job":%q,"timeout":%d}`, j.name, len(w.calls))
+	// A call is the same call however it is spaced, so its spaces carry its number.
+	c.arguments = fmt.Sprintf(`{"job":%q%*s}`, j.name, len(w.calls), "")
 	if d.tool.arguments != nil {
 		c.arguments = d.tool.arguments(w, c)
 	}
 	w.calls = append(w.calls, c)
-	w.tell("the model makes %s: %s %s", c.id, d.tool.name, c.arguments)
+	w.tell("the model makes %s: %s %s", c.id, d.tool.name, strings.Join(strings.Fields(c.arguments), " "))
 	return agent.Call{ID: c.id, Name: d.tool.name, Arguments: c.arguments}
 }
 
@@ -91,8 +91,7 @@ func (p *process) tools() (simulated []agent.Tool) {
 }
 
 func (p *process) runTool(ctx context.Context, scope agent.Scope, arguments json.RawMessage) (string, error) {
-	_, number, _ := strings.Cut(string(arguments), `"timeout":`)
-	id := "call-" + strings.TrimSuffix(number, "}")
+	id := "call-" + strconv.Itoa(strings.Count(string(arguments), " "))
 	e := p.begin(ctx, "tool "+id)
 	if e == nil {
 		return "", cutShort(ctx)

@@ -101,7 +101,7 @@ func (w *world) write(at *place, text string) *job {
 		j.sender = pick(w.dice, at.senders...)
 		service := w.platforms[at.route.Channel]
 		service.updates = append(service.updates, j)
-		if text == "/resend" {
+		if strings.HasPrefix(text, "/resend") {
 			w.resends[laneOf(at.route)] = true
 		}
 	case at.session == "" && text[0] == '/':
@@ -125,8 +125,10 @@ func (w *world) react(within time.Duration, do func()) {
 // readInChat has people follow, mostly, the advice that a message gives them.
 func (w *world) readInChat(out delivery.Outbound) {
 	at := w.placeOf(string(chatPlace(out.Route.Channel, out.Route.Chat, out.Route.Thread).session))
-	if len(out.Part.Buttons) > 0 {
-		w.consider(at, out.Part.Buttons)
+	if buttons := out.Part.Buttons; len(buttons) > 1 {
+		w.consider(at, buttons)
+	} else if len(buttons) == 1 && w.chance(0.3) {
+		w.react(time.Second, func() { w.write(at, buttons[0].Command) })
 	} else if _, code, ok := strings.Cut(out.Part.Text, "pairing approve "); ok {
 		w.react(3*time.Second, func() {
 			w.saw(pairingAsked)

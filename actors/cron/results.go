@@ -1,0 +1,143 @@
+package cron
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/actors/task"
+	"github.com/holdfast-gateway/holdfast/agent"
+)
+
+const (
+	// failuresMax is how many in a row pause a job.
+	failuresMax = 10
+	// onceAttempts is how often a job that runs once is tried, in all.
+	onceAttempts    = 3
+	summaryBytesMax = 500
+)
+
+// backoff returns the pause after a run of failures, the first being number 1.
+func backoff(failures int) time.Duration {
+	pauses := []time.Duration{30 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour}
+	return pauses[min(failures, len(pauses))-1]
+}
+
+// runEnded takes a run's result: it records it, tells the chat, and decides what follows.
+func (m *machine) runEnded(tx *tx, result *task.Ended) {
+	j := m.Job
+	if j.Running == nil || j.Running.Task != result.ID {
+		return
+	}
+	run := *j.Running
+	j.Running = nil
+	run.Outcome, run.Ended, run.Summary = Outcome(result.State), tx.Now, agent.Clip(result.Text, summaryBytesMax)
+
+	var text string
+	switch {
+	case result.State == task.Cancelled:
+	case result.State != task.Succeeded:
+		text = m.setback(tx, run, result)
+	case strings.TrimSpace(result.Text) == "":
+		run.Outcome, j.Failures, j.NotBefore = Silent, 0, time.Time{}
+	default:
+		text, j.Failures, j.NotBefore = result.Text, 0, time.Time{}
+	}
+	if text != "" {
+		run.Delivery = m.post(tx, text)
+	}
+
+	tx.Announce(runOver(m.record(tx, run)))
+	run.Summary = ""
+	j.Last = &run
+}
+
+// setback acts on a run that failed or was interrupted, and returns what the chat is
+// told. Of failures in a row that is the first, and the one that stops the job.
+func (m *machine) setback(tx *tx, run Run, result *task.Ended) string {
+	j := m.Job
+	j.Failures++
+	interrupted := result.State.Unfinished()
+	text := fmt.Sprintf("Your scheduled job %q (`%s`) failed: %s", j.Name, m.id, agent.Clip(strings.TrimSpace(result.Text), 2000))
+	if interrupted {
+		text = fmt.Sprintf("A run of your scheduled job %q (`%s`) was interrupted by a restart.", j.Name, m.id)
+		for _, doubt := range result.Doubts {
+			text += fmt.Sprintf(" What its `%s` call did is unknown.", doubt.Tool)
+		}
+	}
+
+	switch {
+	case run.Manual:
+		j.Failures--
+		return text
+	case j.Schedule.Once() && j.Next.IsZero():
+		return m.retryOnce(tx, run, result, text)
+	case result.Lasting || j.Failures >= failuresMax:
+		m.pause(tx, "after "+agent.Clip(result.Text, summaryBytesMax))
+		tx.Announce(paused{})
+		return text + fmt.Sprintf("\n\nThe job is paused. Once the cause is mended, ask me to resume it, or run `holdfast cron resume %s`.", m.id)
+	case interrupted:
+		return text + " It runs again on schedule."
+	}
+	j.NotBefore = tx.Now.Add(backoff(j.Failures))
+	if j.Failures > 1 {
+		return ""
+	}
+	return text + fmt.Sprintf("\n\nIt is tried again on schedule, less often while it fails, and paused after %d failures in a row.", failuresMax)
+}
+
+// retryOnce tries a job that runs once again, if that cannot repeat anything.
+func (m *machine) retryOnce(tx *tx, run Run, result *task.Ended, text string) string {
+	j := m.Job
+	switch {
+	case result.Acted || result.Lasting || j.Failures >= onceAttempts:
+		return text + fmt.Sprintf("\n\nIt is not tried again. `holdfast cron run %s` would run it from the start.", m.id)
+	case !result.State.Unfinished():
+		j.Next = tx.Now.Add(backoff(j.Failures))
+		return ""
+	case j.Paused != "":
+		j.Next = run.Slot
+	default:
+		m.enqueue(tx, Run{Slot: run.Slot})
+	}
+	return text + " It had changed nothing, so it runs again."
+}
+
+// post puts text in the job's chat and in that chat's transcript, and returns the delivery's id.
+func (m *machine) post(tx *tx, text string) string {
+	j := m.Job
+	session.Publish(&tx.Writes, j.Session, session.Post{Job: m.id, Text: text})
+	if j.Origin.Route == nil {
+		return ""
+	}
+	return m.service.deliveries.Queue(&tx.Writes, *j.Origin.Route, delivery.Reply, text)
+}
+
+// fact is something that a job has committed, for the log and the metrics.
+type fact interface{ observe(worker) }
+
+type (
+	runOver Run
+	paused  struct{}
+)
+
+func (w worker) Observe(f fact) { f.observe(w) }
+
+func (w worker) log() *logrus.Entry {
+	return w.runtime.Log.WithFields(logrus.Fields{"subsystem": "cron", "tenant": w.address.Tenant, "job": w.address.Name})
+}
+
+func (f runOver) observe(w worker) {
+	w.runtime.Metrics.CronRuns.WithLabelValues(string(f.Outcome)).Add(float64(max(f.Slots, 1)))
+	if state := task.State(f.Outcome); state == task.Failed || state == task.TimedOut || state.Unfinished() {
+		w.log().WithFields(logrus.Fields{"run": f.Number, "outcome": f.Outcome, "reason": f.Summary}).Warn("a run did not succeed")
+	}
+}
+
+func (paused) observe(w worker) {
+	w.log().Warn("paused a job that keeps failing; `holdfast cron resume` starts it again")
+}

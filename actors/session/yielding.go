@@ -1,0 +1,85 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/actors/task"
+	"github.com/holdfast-gateway/holdfast/agent"
+)
+
+// yield is a turn's wish to wait for its children.
+type yield struct {
+	Acknowledgment string `json:"acknowledgment,omitempty"`
+}
+
+// Yield has the turn wait for its children, once the calls of this response are done.
+func (c *Call) Yield(acknowledgment string) error {
+	m := c.machine
+	if !slices.ContainsFunc(m.Children, func(own child) bool { return !own.Stopping && own.Origin.sameAsker(m.Turn.Origin) }) {
+		return errors.New("no subagent or background command is running, so there is nothing to wait for; give your answer")
+	}
+	m.Turn.Yield = &yield{Acknowledgment: acknowledgment}
+	return nil
+}
+
+func (s *state) awaitsChildren() bool { return s.Turn != nil && !s.Turn.Patience.IsZero() }
+
+// mustWaitForChildren reports whether an answer cannot end the turn yet. A chat can
+// be written to again later. An API caller or an owning actor gets one result.
+func (m *machine) mustWaitForChildren() bool {
+	t := m.Turn
+	return t.watchedIn() == nil && slices.ContainsFunc(m.Children, func(c child) bool { return c.Turn == t.ID && !c.Stopping && !c.Lasting })
+}
+
+// takeYield marks the batch, and then ends a chat's turn or parks any other.
+func (m *machine) takeYield(tx *tx) {
+	t := m.Turn
+	acknowledgment := t.Yield.Acknowledgment
+	t.Yield = nil
+
+	// A server would hold the batch open for ever, so it counts only if there is nothing else.
+	mine := func(c child) bool { return c.running() && c.Origin.sameAsker(t.Origin) }
+	finite := slices.ContainsFunc(m.Children, func(c child) bool { return mine(c) && (c.Type == task.Subagent || !c.Lasting) })
+	ended := slices.ContainsFunc(m.Children, func(c child) bool { return c.Ended != nil && c.Origin.sameAsker(t.Origin) })
+	if !finite && (ended || !slices.ContainsFunc(m.Children, mine)) {
+		return // What it would wait for is there already.
+	}
+	for i, c := range m.Children {
+		if c.Origin.sameAsker(t.Origin) && !c.Stopping {
+			m.Children[i].Awaited = !finite || !c.Lasting
+		}
+	}
+
+	if t.watchedIn() == nil {
+		t.Patience = tx.Now.Add(m.settings().Config.Limits.TurnTime)
+		return
+	}
+	if !t.Woken && !t.Said {
+		acknowledgment = cmp.Or(acknowledgment, "I am working on it, and will be back with the result.")
+	}
+	if acknowledgment != "" {
+		m.say(tx, t.Origin, delivery.Remark, acknowledgment)
+	}
+	m.finish(tx, ending{entry: notice(t.ID, acknowledgment, agent.End{Status: agent.TurnAnswered})})
+}
+
+// reviewYield lets a parked turn go on, and reports whether it did.
+func (m *machine) reviewYield(tx *tx) bool {
+	t := m.Turn
+	switch {
+	case m.wakingChild(&t.Origin) != nil, m.joinsNow(tx):
+	case !slices.ContainsFunc(m.Children, func(c child) bool { return c.Awaited && c.running() }):
+		t.Note = "What you waited for was stopped, and has no result."
+	case !tx.Now.Before(t.Patience):
+		m.stopChildren(tx, func(c *child) bool { return c.Awaited && c.Ended == nil })
+		t.Note = "What you waited for took longer than a turn may (limits.turn_time), and was stopped."
+	default:
+		return false
+	}
+	t.Patience = time.Time{}
+	return true
+}

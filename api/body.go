@@ -1,0 +1,39 @@
+package api
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"unicode/utf8"
+)
+
+// BodyBytesMax is the largest request body.
+const BodyBytesMax = 20_000_000
+
+// readBody returns a request's body as UTF-8, less any byte-order mark.
+func readBody(r *http.Request) ([]byte, *problem) {
+	if r.ContentLength == 0 {
+		return nil, nil
+	}
+	var body bytes.Buffer
+	var err error
+	if r.ContentLength <= BodyBytesMax {
+		body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
+		_, err = body.ReadFrom(io.LimitReader(r.Body, BodyBytesMax+1))
+	}
+
+	switch {
+	case r.ContentLength > BodyBytesMax || body.Len() > BodyBytesMax:
+		// A client that is still uploading when the connection closes never sees why.
+		if r.Header.Get("Expect") == "" || body.Len() > 0 {
+			_, _ = io.CopyN(io.Discard, r.Body, 4*BodyBytesMax)
+		}
+		return nil, tooLarge()
+	case err != nil:
+		return nil, invalid("", "the request's body did not arrive whole: %v", err)
+	case !utf8.Valid(body.Bytes()):
+		// A JSON decoder would turn different texts, and different people's ids, into the same one.
+		return nil, invalid("", "the request's body is not UTF-8; it may be in GBK, Latin-1 or UTF-16, so encode it as UTF-8")
+	}
+	return bytes.TrimPrefix(body.Bytes(), []byte("\uFEFF")), nil
+}

@@ -1,0 +1,27 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/holdfast-gateway/holdfast/actors/task"
+	"github.com/holdfast-gateway/holdfast/api"
+)
+
+// Tasks lists a page of the ledger, newest first: all, or those that have not ended.
+func (c *Client) Tasks(ctx context.Context, open bool, after string, limit int) (api.TaskPage, error) {
+	query := url.Values{"open": {strconv.FormatBool(open)}, "after": {after}, "limit": {strconv.Itoa(limit)}}
+	return call[api.TaskPage](ctx, c, request{path: []string{"tasks"}, query: query})
+}
+
+// Task describes one.
+func (c *Client) Task(ctx context.Context, id string) (task.Task, error) {
+	return call[task.Task](ctx, c, request{path: []string{"tasks", id}})
+}
+
+// CancelTask orders a task to end.
+func (c *Client) CancelTask(ctx context.Context, id string) error {
+	return c.do(ctx, request{method: http.MethodPost, path: []string{"tasks", id, "cancel"}})
+}
