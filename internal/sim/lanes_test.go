@@ -119,12 +119,16 @@ func (w *world) sending(out delivery.Outbound) *piece {
 		Front   []storedPiece
 		Sending bool
 	}](w, w.lanes[laneOf(out.Route)])
-	w.must(lane.Sending && lane.Front[0].key() == out.Key, commitThenAct, "%s is sent, and its lane has not stored so", out.Key)
-
 	p := w.piece(out.Key)
+	if !lane.Sending || lane.Front[0].key() != out.Key {
+		w.must(false, commitThenAct, "%s is sent, and its lane has not stored so", out.Key)
+		return p
+	}
+	w.must(lane.Front[0].Route == out.Route, rightPlace, "%s is for %+v, and is sent to %+v", out.Key, lane.Front[0].Route, out.Route)
+
 	p.tries++
 	w.must(p.tries <= triesMax, boundedRecovery, "%s is tried %d times", out.Key, p.tries)
-	p.warning = lane.Sending && lane.Front[0].Class == warningClass
+	p.warning = lane.Front[0].Class == warningClass
 	return p
 }
 

@@ -115,8 +115,8 @@ func (p *process) crash(how string) {
 		}
 	}
 	p.end()
-	if w.storm && w.seen[crashPoints] >= crashPointsPerSeed {
-		w.calm()
+	if w.deadly && w.seen[crashPoints] >= crashPointsPerSeed {
+		w.relent()
 	}
 	w.after(w.downtime(), "boot", w.boot)
 }

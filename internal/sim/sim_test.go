@@ -53,7 +53,7 @@ func run(t *testing.T, seed uint64, stateDir string) (result *trace) {
 		panic(fmt.Sprintf("seed %d is stuck; replay it with: %s", seed, replay(seed)))
 	})
 	defer stuck.Stop()
-	defer func() {
+	defer func() { // A goroutine that never ends is a panic of the bubble.
 		if reason := recover(); reason != nil {
 			panic(fmt.Sprintf("seed %d: %v; replay it with: %s", seed, reason, replay(seed)))
 		}

@@ -47,7 +47,7 @@ func (s store) decide(c *persistence.Commit) error {
 	before, after := "before a commit: "+shape, "after a commit: "+shape
 	// The fuse alone would seldom end at a rare sort of commit.
 	untried := w.seen["crash "+before]+w.seen["crash "+after] == 0
-	dies := w.storm && (p.fuse <= 0 || (untried && w.chance(0.15)))
+	dies := w.deadly && (p.fuse <= 0 || (untried && w.chance(0.15)))
 
 	switch {
 	case dies && w.chance(0.5):

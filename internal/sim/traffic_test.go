@@ -125,7 +125,9 @@ func (w *world) react(within time.Duration, do func()) {
 // readInChat has people follow, mostly, the advice that a message gives them.
 func (w *world) readInChat(out delivery.Outbound) {
 	at := w.placeOf(string(chatPlace(out.Route.Channel, out.Route.Chat, out.Route.Thread).session))
-	if len(out.Part.Buttons) > 0 {
+	if at == nil {
+		w.must(false, rightPlace, "%s lands in %+v, where nobody has written", out.Key, out.Route)
+	} else if len(out.Part.Buttons) > 0 {
 		w.consider(at, out.Part.Buttons)
 	} else if _, code, ok := strings.Cut(out.Part.Text, "pairing approve "); ok {
 		w.react(3*time.Second, func() {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +30,8 @@ type world struct {
 
 	config  config.Config
 	weather weather
-	storm   bool
+	storm   bool // there is traffic, and there are faults
+	deadly  bool // the process is killed and stopped, too
 	settled bool
 
 	stored   *memory.Store
@@ -52,21 +54,15 @@ type world struct {
 
 // simulate runs one seed. It must be called in a synctest bubble.
 func simulate(seed uint64, stateDir string) *trace {
-	w := &world{dice: newDice(seed, 0), trace: newTrace(), ledger: newLedger(), tools: tools(), storm: true}
+	w := &world{dice: newDice(seed, 0), trace: newTrace(), ledger: newLedger(), tools: tools(), storm: true, deadly: true}
 	w.scheduler = scheduler{dice: w.dice, lag: w.lag, bell: make(chan struct{}, 1)}
 	w.stored = memory.NewWithClock(w.now)
 	w.furnish(stateDir)
 
 	w.after(0, "boot", w.boot)
-	w.keepDoing(w.mix(traffic()), 700*time.Millisecond)
-	w.keepDoing(w.mix(troubles()), 8*time.Second)
-	for !w.settled && w.violation == "" {
-		a := w.scheduler.next()
-		w.absorb([]byte(a.who + a.what))
-		w.scheduler.perform(a)
-		w.must(w.scheduler.steps < stepsMax, allWorkEnds, "the run does not come to rest")
-	}
-	w.audit()
+	w.keepDoing(w.mix(traffic()), 700*time.Millisecond, &w.storm)
+	w.keepDoing(w.mix(troubles()), 8*time.Second, &w.deadly)
+	w.play()
 	w.seen[steps] += w.scheduler.steps
 
 	if w.process != nil {
@@ -79,6 +75,22 @@ func simulate(seed uint64, stateDir string) *trace {
 	return &w.trace
 }
 
+// play takes steps until all work has ended or a promise is broken.
+func (w *world) play() {
+	defer func() {
+		if reason := recover(); reason != nil {
+			w.must(false, "the simulation understands what it sees", "%v\n%s", reason, debug.Stack())
+		}
+	}()
+	for !w.settled && w.violation == "" {
+		a := w.scheduler.next()
+		w.absorb([]byte(a.who + a.what))
+		w.scheduler.perform(a)
+		w.must(w.scheduler.steps < stepsMax, allWorkEnds, "the run does not come to rest")
+	}
+	w.audit()
+}
+
 // now is the wall clock.
 func (w *world) now() time.Time { return time.Now().Add(time.Duration(w.skew.Load())) }
 
@@ -87,14 +99,14 @@ func (w *world) after(d time.Duration, what string, do func()) {
 	w.scheduler.add(&action{what: what, due: time.Now().Add(d), run: do})
 }
 
-// keepDoing draws from a table until the storm is over.
-func (w *world) keepDoing(table []*happening, gapMax time.Duration) {
+// keepDoing draws from a table for as long as a condition holds.
+func (w *world) keepDoing(table []*happening, gapMax time.Duration, while *bool) {
 	w.after(w.upTo(gapMax), "draw", func() {
-		if w.storm {
+		if *while {
 			row := pick(w.dice, table...)
 			w.saw(row.name)
 			row.do(w)
-			w.keepDoing(table, gapMax)
+			w.keepDoing(table, gapMax, while)
 		}
 	})
 }
@@ -108,6 +120,14 @@ func (w *world) lag() time.Duration {
 	}
 	w.saw("late: a mailbox, effect or commit")
 	return w.upTo(pick(w.dice, 20*time.Millisecond, 2*time.Second))
+}
+
+// relent ends the kills, and the other faults a little later. A boot cures whatever
+// has gone wrong only in memory, such as a slot that leaked, so that needs time to show.
+func (w *world) relent() {
+	w.deadly = false
+	w.tell("the kills are over")
+	w.after(w.upTo(20*time.Second), "calm", w.calm)
 }
 
 // calm ends the faults and the traffic, and waits for the work to end.
