@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
@@ -21,7 +22,21 @@ type Scheduler interface {
 type GoScheduler struct{}
 
 // Go implements [Scheduler].
-func (GoScheduler) Go(_ persistence.Address, f func()) { go f() }
+func (GoScheduler) Go(_ persistence.Address, f func()) {
+	go func() {
+		growStack()
+		f()
+	}()
+}
+
+// growStack takes a new goroutine's stack to 16 KiB while there is nothing on it to
+// move. A step or an effect needs that much, and growing midway took a tenth of the CPU.
+//
+//go:noinline
+func growStack() {
+	var frame [10 << 10]byte
+	runtime.KeepAlive(&frame)
+}
 
 // Now implements [Scheduler].
 func (GoScheduler) Now() time.Time { return time.Now() }

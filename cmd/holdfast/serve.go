@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	cmap "github.com/orcaman/concurrent-map"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-gateway/holdfast"
@@ -45,6 +46,9 @@ The config is reloaded when its file changes, and on SIGHUP.`,
 }
 
 func (a *app) serve(ctx context.Context) error {
+	// Proto.Actor shards its registry 1,024 ways, and this would shard each of those 32 ways more.
+	cmap.SHARD_COUNT = 1
+
 	// Caught from the start, since a signal's default action would pass for a crash.
 	ctx, stops := catchStops(ctx)
 	reloads := make(chan os.Signal, 1)
