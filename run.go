@@ -33,8 +33,12 @@ func (g *Gateway) beginRestart() {
 	}
 }
 
-// farewell is how long HTTP responses get to leave once the actors have stopped.
-const farewell = 2 * time.Second
+const (
+	// recordPatience is how long a store that takes no writes can keep the API from saying so.
+	recordPatience = 500 * time.Millisecond
+	// farewell is how long HTTP responses get to leave once the actors have stopped.
+	farewell = 2 * time.Second
+)
 
 // Run serves until ctx ends or a restart is asked for. Then it drains: no new turn starts, and what is in
 // flight gets up to `recovery.drain` to finish its step. Whatever is left goes on
@@ -52,7 +56,7 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 			return fmt.Errorf("%w; stop what is using that address, or set `listen` to another", err)
 		}
 	}
-	g.guardian.Start(g.hosts.Start)
+	recorded := g.guardian.Start(g.hosts.Start)
 	g.tasks.Start(persistence.DefaultTenant)
 	g.rememberGood(cfg)
 
@@ -70,7 +74,14 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 		MaxHeaderBytes:    64 << 10,
 	}
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	go func() {
+		// Work is stamped with the boot's number, which the next boot takes if this one dies unrecorded.
+		select {
+		case <-recorded:
+		case <-time.After(recordPatience):
+		}
+		served <- server.Serve(listener)
+	}()
 	g.log.WithFields(logrus.Fields{"listen": listener.Addr().String(), "state_dir": cfg.StateDir, "version": Version()}).Info("holdfast is serving")
 
 	restarting := false

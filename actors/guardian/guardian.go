@@ -42,6 +42,7 @@ type Guardian struct {
 	group    *actors.Group[excuse, sweep, Status, swept]
 	settings func() config.Recovery
 	breaker  func(tripped bool)
+	recorded chan struct{}
 
 	boot    Boot
 	earlier []Boot
@@ -72,10 +73,11 @@ func New(ctx context.Context, runtime *actors.Runtime, settings func() config.Re
 }
 
 // Start begins the sweeps. Once this boot is on disk it calls breaker, and again
-// whenever the answer changes. Breaker must not block.
-func (g *Guardian) Start(breaker func(tripped bool)) {
-	g.breaker = breaker
+// whenever the answer changes. Breaker must not block. The channel is closed after the first call.
+func (g *Guardian) Start(breaker func(tripped bool)) (recorded <-chan struct{}) {
+	g.breaker, g.recorded = breaker, make(chan struct{})
 	g.runtime.Rouse(persistence.Address{Tenant: persistence.DefaultTenant, Kind: KindName, Name: KindName})
+	return g.recorded
 }
 
 // Status returns what the guardian last announced.
@@ -124,6 +126,9 @@ func (w worker) Run(ctx context.Context, e sweep) swept {
 
 func (w worker) Observe(status Status) {
 	before := w.status.Swap(&status)
+	if before == nil {
+		defer close(w.recorded)
+	}
 	tripped := !status.BreakerUntil.IsZero()
 	switch {
 	case before == nil && tripped:

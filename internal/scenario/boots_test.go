@@ -21,6 +21,7 @@ func TestATurnOfABootThatWasNeverRecordedStillGrowsOld(t *testing.T) {
 			return applied
 		})
 		w.start()
+		w.pass(time.Second) // The API waits a while for the record.
 		w.send("desk", "job-a")
 		w.kill()
 		w.disk.commit.clear()
