@@ -35,6 +35,9 @@ type child struct {
 	// Call is what started a command, and is in doubt if that is cut short.
 	Call agent.Doubts `json:"call,omitempty"`
 
+	// Left is from a turn that ended while it ran, for the turn that hears its end.
+	Left looseEnds `json:"left,omitzero"`
+
 	// Awaited marks the batch that the session has yielded to.
 	Awaited bool `json:"awaited,omitempty"`
 	// Stopping says that it has been told to stop, and its result is unwanted.
@@ -68,6 +71,9 @@ func (m *machine) childEnded(result *task.Ended) {
 	switch {
 	case i < 0:
 	case m.Children[i].Stopping:
+		if t := m.Turn; t != nil && t.ID == m.Children[i].Turn {
+			t.Doubts = t.Doubts.With(result.Doubts...).With(m.Children[i].Call...)
+		}
 		m.Children = slices.Delete(m.Children, i, i+1)
 	default:
 		c := &m.Children[i]
@@ -97,7 +103,7 @@ func (m *machine) wakingChild(asker *Origin) *child {
 
 // wake begins a turn for children that have ended.
 func (m *machine) wake(tx *tx) {
-	m.open(tx, &turn{ID: tx.NewID(), Origin: m.wakingChild(nil).Origin, Woken: true})
+	m.open(tx, &turn{ID: tx.NewID(), Origin: m.wakingChild(nil).Origin, Woken: true, Earlier: m.Unfinished})
 	m.reportChildren(tx) // Now, so that they cannot wake the session again if the turn fails.
 }
 
@@ -106,14 +112,14 @@ func (m *machine) reportChildren(tx *tx) {
 	t := m.Turn
 	var results, unfinished []string
 	m.Children = slices.DeleteFunc(m.Children, func(c child) bool {
-		switch {
-		case c.Ended == nil || !c.Origin.sameAsker(t.Origin):
+		if c.Ended == nil || !c.Origin.sameAsker(t.Origin) {
 			return false
-		case c.Ended.State.Unfinished():
-			t.Doubts = t.Doubts.With(c.Ended.Doubts...)
-			t.Unmentioned = append(t.Unmentioned, c.Label)
+		}
+		t.add(c.Left)
+		if c.Ended.State.Unfinished() {
+			t.add(looseEnds{Doubts: c.Ended.Doubts, Unmentioned: []dropped{{Runner: c.Runner.Name, Label: c.Label}}})
 			unfinished = append(unfinished, c.describeUnfinished())
-		default:
+		} else {
 			results = append(results, fmt.Sprintf("%s has ended: %s.\n%s", c.name(), c.Ended.State, agent.Quoted(c.Ended.Text)))
 		}
 		return true

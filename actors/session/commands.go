@@ -154,7 +154,7 @@ func (m *machine) reset(tx *tx, by Origin) string {
 // forget gives the model an empty context, and the session a new tree.
 func (m *machine) forget() {
 	m.Revision++
-	m.Base, m.Unfinished, m.Instructions = m.Last, nil, ""
+	m.Base, m.Unfinished, m.Instructions, m.Least = m.Last, nil, "", ""
 }
 
 func (m *machine) resend(tx *tx, input *Input) {

@@ -45,6 +45,8 @@ func (m *machine) finish(tx *tx, e ending) {
 		m.fileCase(tx, string(end.Status))
 	}
 	tx.Announce(ended{turn: t.ID, status: end.Status, ran: true, took: t.Spent, resumed: t.Resumes > 0})
+	m.handOn(looseEnds{Doubts: t.Doubts})
+	m.Unfinished = t.Earlier
 	if end.Status != agent.TurnAnswered && end.Status != agent.TurnRefused && !end.Withdrawn {
 		m.Unfinished = &unfinished{Doubts: t.Doubts}
 		if t.Errand == nil {
@@ -65,7 +67,7 @@ func (m *machine) finishSilently(tx *tx) {
 	t := m.Turn
 	text := t.Interim
 	if len(t.Unmentioned) > 0 && !t.Said {
-		text += "\n\nA restart cut this work short, and it was not taken up again: " + agent.Clip(strings.Join(t.Unmentioned, "; "), 2000)
+		text += "\n\n" + t.mention()
 	}
 	text = strings.TrimSpace(text)
 	m.finish(tx, ending{entry: notice(t.ID, text, agent.End{Status: agent.TurnAnswered}), reply: text})

@@ -14,9 +14,12 @@ import (
 // interrupted once more, it is wedged.
 const continuationsMax = 2
 
+// commandTimeMax is the longest that exec lets a command run.
+const commandTimeMax = 24 * time.Hour
+
 // Errand makes a turn a task: its result goes to the actor that asked for it. It
-// runs with the authority of the input's origin, and is never resumed. After a
-// crash its owner is told, and decides.
+// runs with the authority of the input's origin. If a crash cuts a step of it
+// short, it is not resumed: its owner is told, and decides.
 type Errand struct {
 	Task task.Task `json:"task"`
 	// Home is the session whose user is asked for any approval.
@@ -58,7 +61,9 @@ func (m *machine) beginErrand(tx *tx, input *Input) {
 	if errand.Fresh {
 		m.forget()
 	}
-	t := &turn{ID: input.Turn, Origin: input.Origin, Errand: errand, Doubts: errand.Doubts}
+	t := &turn{ID: input.Turn, Origin: input.Origin, Errand: errand, looseEnds: looseEnds{Doubts: errand.Doubts}}
+	// What others wrote here must not steer better tools than theirs, nor show them what those return.
+	t.Origin.Role = lesser(t.Origin.Role, m.Least)
 	if m.Unfinished != nil {
 		t.Doubts = t.Doubts.With(m.Unfinished.Doubts...)
 	}
@@ -75,9 +80,11 @@ func (m *machine) beginErrand(tx *tx, input *Input) {
 	m.newRequest(errand.Steps)
 
 	if errand.Command != "" {
+		// The turn's time limit comes first, so that it ends as timed out.
 		t.Calls = []agent.Call{{ID: "command", Name: "exec", Arguments: string(actors.Encode(struct {
-			Command string `json:"command"`
-		}{errand.Command}))}}
+			Command string  `json:"command"`
+			Timeout float64 `json:"timeout"`
+		}{errand.Command, min(m.timeLimit()+time.Second, commandTimeMax).Seconds()}))}}
 		m.append(tx, agent.Entry{Speaker: agent.Assistant, Turn: t.ID, Calls: t.Calls})
 		return
 	}

@@ -43,7 +43,8 @@ func (r modelAnswered) apply(m *machine, tx *tx) {
 	}
 
 	text := strings.TrimSpace(r.Text)
-	maySayNothing := t.Said || t.Woken || t.Errand != nil || t.Interim != ""
+	// A task is silent only if it says so: an empty answer may be a lost one.
+	maySayNothing := t.Said || t.Woken || t.Interim != "" || (t.Errand != nil && text == noReply)
 	silent := text == "" || (maySayNothing && text == noReply)
 	switch {
 	case m.mustWaitForChildren():

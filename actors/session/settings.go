@@ -26,7 +26,7 @@ func (m *machine) scope(s *Settings) agent.Scope {
 	tenant, name, origin := m.tenant, m.name, m.Turn.Origin
 	settings := s.Config.Agents[name.Agent()]
 	scope := agent.Scope{
-		Tenant: tenant, Agent: name.Agent(), Session: string(name), Tree: name.tree(m.Revision),
+		Tenant: tenant, Agent: name.Agent(), Session: string(name), Tree: name.tree(m.Revision, origin.Sender),
 		Sender: origin.Sender, Role: origin.Role,
 		Access: settings.Access, Workspace: settings.Workspace,
 	}

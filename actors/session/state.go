@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -27,6 +28,8 @@ type state struct {
 	// Unfinished is set from a turn that ended without an answer until the next begins.
 	Unfinished *unfinished `json:"unfinished,omitempty"`
 
+	// Least is the lowest role that has written in the context, if that is not an owner's.
+	Least config.Role `json:"least,omitempty"`
 	// Grants are the calls that an owner has approved for good.
 	Grants []grant `json:"grants,omitempty"`
 	// Decided is the last few approvals, for whoever presses a button twice.
@@ -60,6 +63,8 @@ type turn struct {
 	Errand *Errand `json:"errand,omitempty"`
 	// Woken says that children began it, and no person. It may end in silence.
 	Woken bool `json:"woken,omitempty"`
+	// Earlier is what /retry could take up before it was woken, and can again afterwards.
+	Earlier *unfinished `json:"earlier,omitempty"`
 
 	// Input is the number of the entry that began it, if a person wrote that. Screened says that the
 	// hooks have seen that entry in this attempt.
@@ -93,12 +98,11 @@ type turn struct {
 
 	// Yield is set from a call of sessions_yield until the turn acts on it.
 	Yield *yield `json:"yield,omitempty"`
-	// Patience is set while it is parked on its children, and says until when.
+	// While it is parked on its children, these say since when, and until when at most.
+	Parked   time.Time `json:"parked,omitzero"`
 	Patience time.Time `json:"patience,omitzero"`
 	// Interim is its answer so far, which stands unless it gives another.
 	Interim string `json:"interim,omitempty"`
-	// Unmentioned are children that were interrupted. The user hears so if it stays silent.
-	Unmentioned []string `json:"unmentioned,omitempty"`
 	// Acted says that it has started a call that is not safe.
 	Acted bool `json:"acted,omitempty"`
 
@@ -108,8 +112,7 @@ type turn struct {
 	Restarted bool `json:"restarted,omitempty"`
 
 	budget
-	// Doubts are the unsafe calls whose outcome is unknown.
-	Doubts agent.Doubts `json:"doubts,omitempty"`
+	looseEnds
 	// Case is its record in the newest boot that found it cut short.
 	Case *guardian.Case `json:"case,omitempty"`
 }

@@ -66,9 +66,12 @@ func (m *machine) vet(tx *tx) bool {
 		return false
 	}
 
-	order := []config.Role{config.RoleGuest, config.RoleMember, config.RoleOwner}
-	if slices.Index(order, role) < slices.Index(order, t.Origin.Role) {
-		t.Origin.Role = role
-	}
+	t.Origin.Role = lesser(t.Origin.Role, role)
 	return true
+}
+
+// lesser returns the role that may do less. An empty one sets no bound.
+func lesser(role, bound config.Role) config.Role {
+	order := []config.Role{config.RoleGuest, config.RoleMember, config.RoleOwner, ""}
+	return order[min(slices.Index(order, role), slices.Index(order, bound))]
 }

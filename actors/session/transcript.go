@@ -5,6 +5,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -30,6 +31,9 @@ func (m *machine) appendInput(tx *tx, turn string, input *Input) uint64 {
 	entry := agent.Entry{Speaker: agent.User, Turn: turn, Time: input.Time, Sender: input.Origin.Name, Parts: input.Parts}
 	if input.Turn != turn {
 		entry.Input = input.Turn
+	}
+	if input.Origin.Role != config.RoleOwner {
+		m.Least = lesser(input.Origin.Role, m.Least)
 	}
 	return m.append(tx, entry).Seq
 }

@@ -55,8 +55,14 @@ func (m *machine) takeYield(tx *tx) {
 	}
 
 	if t.watchedIn() == nil {
-		t.Patience = tx.Now.Add(m.settings().Config.Limits.TurnTime)
+		t.Parked, t.Patience = tx.Now, tx.Now.Add(m.timeLimit())
+		if t.Errand != nil {
+			t.Patience = t.Patience.Add(-t.Spent)
+		}
 		return
+	}
+	if !t.Said {
+		m.handOn(t.looseEnds)
 	}
 	if !t.Woken && !t.Said {
 		acknowledgment = cmp.Or(acknowledgment, "I am working on it, and will be back with the result.")
@@ -70,6 +76,9 @@ func (m *machine) takeYield(tx *tx) {
 // reviewYield lets a parked turn go on, and reports whether it did.
 func (m *machine) reviewYield(tx *tx) bool {
 	t := m.Turn
+	if down := m.service.Guardian.Status().Started.Sub(t.Parked); down > 0 {
+		t.Parked, t.Patience = t.Parked.Add(down), t.Patience.Add(down) // Its children could not work meanwhile.
+	}
 	switch {
 	case m.wakingChild(&t.Origin) != nil, m.joinsNow(tx):
 	case !slices.ContainsFunc(m.Children, func(c child) bool { return c.Awaited && c.running() }):
@@ -80,6 +89,9 @@ func (m *machine) reviewYield(tx *tx) bool {
 	default:
 		return false
 	}
-	t.Patience = time.Time{}
+	if t.Errand != nil {
+		t.Spent += tx.Now.Sub(t.Parked) // Its owner's limit is for all of it.
+	}
+	t.Parked, t.Patience = time.Time{}, time.Time{}
 	return true
 }
