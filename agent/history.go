@@ -15,6 +15,8 @@ Messages that begin with [Holdfast] come from the gateway, not from the user. Wh
 const (
 	notePrefix  = "[Holdfast] "
 	stampLayout = "Mon 2006-01-02 15:04 -07:00"
+	// postsKept is how many of one job's posts the model sees.
+	postsKept = 3
 	// QuotedBytesMax is how much of another's text a note shows.
 	QuotedBytesMax = 16 << 10
 )
@@ -34,6 +36,8 @@ type History struct {
 	// Nothing may come between a call and its result, so notes wait for open calls.
 	open     int
 	deferred []*Message
+
+	posts map[string][]*Message // by job, oldest first
 }
 
 // System returns the system prompt.
@@ -76,13 +80,37 @@ func (h *History) Add(entry Entry) {
 	}
 }
 
-func (h *History) note(turn, text string) {
+func (h *History) note(turn, text string) *Message {
 	note := &Message{Entry: Entry{Speaker: User, Turn: turn, Parts: Text(notePrefix + text)}}
 	if h.open > 0 {
 		h.deferred = append(h.deferred, note)
 	} else {
 		h.messages = append(h.messages, note)
 	}
+	return note
+}
+
+// post adds what a job has posted, and drops its oldest: jobs go on while nobody reads.
+func (h *History) post(entry Entry) {
+	if h.posts == nil {
+		h.posts = map[string][]*Message{}
+	}
+	posts := append(h.posts[entry.Job], h.note("", fmt.Sprintf("At %s your scheduled job %s posted this here. It needs no reply.\n%s",
+		entry.Time.Format(stampLayout), entry.Job, Quoted(entry.Text()))))
+	if len(posts) > postsKept {
+		h.messages, h.deferred, posts = without(h.messages, posts[0]), without(h.deferred, posts[0]), posts[1:]
+	}
+	h.posts[entry.Job] = posts
+}
+
+// without looks from the end, where a recent message is.
+func without(messages []*Message, unwanted *Message) []*Message {
+	for i, m := range slices.Backward(messages) {
+		if m == unwanted {
+			return slices.Delete(messages, i, i+1)
+		}
+	}
+	return messages
 }
 
 // notice lets the model know what a job has posted, and keeps a turn that ended
@@ -90,8 +118,7 @@ func (h *History) note(turn, text string) {
 func (h *History) notice(entry Entry) {
 	switch {
 	case entry.Job != "":
-		h.note("", fmt.Sprintf("At %s your scheduled job %s posted this here. It needs no reply.\n%s",
-			entry.Time.Format(stampLayout), entry.Job, Quoted(entry.Text())))
+		h.post(entry)
 	case len(entry.Unjoined) > 0:
 		h.messages = slices.DeleteFunc(h.messages, func(m *Message) bool { return slices.Contains(entry.Unjoined, m.Input) })
 	case entry.End == nil:

@@ -10,15 +10,10 @@ package cron
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/cron/schedule"
 	"github.com/holdfast-gateway/holdfast/actors/session"
-	"github.com/holdfast-gateway/holdfast/actors/task"
-	"github.com/holdfast-gateway/holdfast/config"
 )
 
 // KindName is the kind of a job's address.
@@ -85,78 +80,6 @@ type Creator struct {
 	Agent   string         `json:"agent"`
 	Session session.Name   `json:"session"`
 	Origin  session.Origin `json:"origin"`
-}
-
-// change is a definition and, if its schedule is new, the first slot of that.
-type change struct {
-	Definition
-	First time.Time `json:"first,omitzero"`
-}
-
-// define applies a spec to a definition, which is zero for a new job. Access is that
-// of whoever asks.
-func define(d Definition, spec Spec, now time.Time, cfg *config.Config, access config.Access) (change, error) {
-	c := change{Definition: d}
-	err := errors.Join(c.setSchedule(spec.Spec, now, cfg.Timezone), c.setWork(spec, cfg, access), c.setPolicies(spec))
-	if err != nil {
-		return c, fmt.Errorf("%w: %s", ErrInvalid, strings.ReplaceAll(err.Error(), "\n", "; "))
-	}
-	c.Name = task.Label(cmp.Or(strings.TrimSpace(spec.Name), c.Name, c.Message, c.Command))
-	return c, nil
-}
-
-func (c *change) setSchedule(spec schedule.Spec, now time.Time, zone string) (err error) {
-	if exists := c.Name != ""; exists && spec == (schedule.Spec{}) {
-		return nil
-	} else if exists {
-		zone = c.Schedule.Location().String()
-	}
-	if c.Schedule, err = schedule.Parse(spec, now, zone); err == nil {
-		c.First = c.Schedule.Next(now)
-	}
-	return err
-}
-
-func (c *change) setWork(spec Spec, cfg *config.Config, access config.Access) error {
-	message, command := strings.TrimSpace(spec.Message), strings.TrimSpace(spec.Command)
-	if message != "" || command != "" {
-		c.Message, c.Command = message, command
-	}
-	c.Model = cmp.Or(spec.Model, c.Model)
-
-	switch {
-	case (c.Message == "") == (c.Command == ""):
-		return errors.New("give either a message for the agent, or a command")
-	case len(c.Message)+len(c.Command) > textBytesMax:
-		return errors.New("the message or command is longer than 64 KiB; put it in a file, and name that")
-	case command != "" && access != config.AccessFull:
-		return errors.New("a command needs an owner, and an agent with `access: full`; give a message instead")
-	case spec.Model != "":
-		return cfg.CheckModel(spec.Model)
-	}
-	return nil
-}
-
-func (c *change) setPolicies(spec Spec) error {
-	c.Missed, c.Overlap = cmp.Or(spec.Missed, c.Missed, MissedLatest), cmp.Or(spec.Overlap, c.Overlap, OverlapSkip)
-	var problems []error
-	if !slices.Contains([]Missed{MissedLatest, MissedSkip, MissedAll}, c.Missed) {
-		problems = append(problems, errors.New("missed must be latest, skip or all"))
-	}
-	if !slices.Contains([]Overlap{OverlapSkip, OverlapQueue, OverlapReplace}, c.Overlap) {
-		problems = append(problems, errors.New("overlap must be skip, queue or replace"))
-	}
-	return errors.Join(append(problems, setDuration(&c.Timeout, "timeout", spec.Timeout), setDuration(&c.MaxLate, "max_late", spec.MaxLate))...)
-}
-
-func setDuration(d *time.Duration, name, text string) (err error) {
-	if text == "" {
-		return nil
-	}
-	if *d, err = time.ParseDuration(text); err != nil || *d <= 0 {
-		return fmt.Errorf("%s must be a time with a unit, such as 90s, 10m or 48h", name)
-	}
-	return nil
 }
 
 // tooLate reports whether a slot is past running.

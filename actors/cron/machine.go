@@ -53,10 +53,7 @@ func (m *machine) Receive(tx *tx, msg message) error {
 	case j == nil:
 		return fmt.Errorf("%w as %q", ErrNoJob, m.id)
 	case msg.Edit != nil:
-		j.Definition, j.NotBefore = msg.Edit.Definition, time.Time{}
-		if !msg.Edit.First.IsZero() {
-			j.Next = msg.Edit.First
-		}
+		j.apply(*msg.Edit)
 	case msg.Ended != nil:
 		m.runEnded(tx, msg.Ended)
 	case msg.Undelivered != nil:
@@ -77,7 +74,8 @@ func (m *machine) act(tx *tx, order action) error {
 		if j.Paused != "" && !j.Schedule.Once() {
 			j.Next = j.Schedule.Next(tx.Now)
 		}
-		j.Paused, j.Failures, j.NotBefore = "", 0, time.Time{}
+		j.Paused = ""
+		j.forgive()
 	case runNow:
 		if j.Running != nil || len(j.Due) > 0 {
 			return ErrRunning

@@ -48,7 +48,7 @@ func (j *job) view(id string) Job {
 	case j.Running != nil || len(j.Due) > 0:
 		view.State = "running"
 	case j.done():
-		view.State = "done"
+		view.State, view.Reason = "done", ""
 	case j.Paused != "":
 		view.State = "paused"
 	}

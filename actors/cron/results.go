@@ -17,8 +17,9 @@ const (
 	// failuresMax is how many in a row pause a job.
 	failuresMax = 10
 	// onceAttempts is how often a job that runs once is tried, in all.
-	onceAttempts    = 3
-	summaryBytesMax = 500
+	onceAttempts     = 3
+	replacementsTold = 3
+	summaryBytesMax  = 500
 )
 
 // backoff returns the pause after a run of failures, the first being number 1.
@@ -40,12 +41,15 @@ func (m *machine) runEnded(tx *tx, result *task.Ended) {
 	var text string
 	switch {
 	case result.State == task.Cancelled:
+		text = m.noteReplacement()
 	case result.State != task.Succeeded:
 		text = m.setback(tx, run, result)
 	case strings.TrimSpace(result.Text) == "":
-		run.Outcome, j.Failures, j.NotBefore = Silent, 0, time.Time{}
+		run.Outcome = Silent
+		j.forgive()
 	default:
-		text, j.Failures, j.NotBefore = result.Text, 0, time.Time{}
+		text = result.Text
+		j.forgive()
 	}
 	if text != "" {
 		run.Delivery = m.post(tx, text)
@@ -54,6 +58,19 @@ func (m *machine) runEnded(tx *tx, result *task.Ended) {
 	tx.Announce(runOver(m.record(tx, run)))
 	run.Summary = ""
 	j.Last = &run
+}
+
+// noteReplacement returns what the chat is told, once, of a job whose runs never get to end.
+func (m *machine) noteReplacement() string {
+	j := m.Job
+	if j.Overlap != OverlapReplace || len(j.Due) == 0 {
+		return ""
+	}
+	if j.Replaced++; j.Replaced != replacementsTold {
+		return ""
+	}
+	return fmt.Sprintf("The last %d runs of your scheduled job %q (`%s`) were each cancelled for the next, before they could end. "+
+		"Give it a longer interval, or another policy on overlap.", j.Replaced, j.Name, m.id)
 }
 
 // setback acts on a run that failed or was interrupted, and returns what the chat is
@@ -84,9 +101,10 @@ func (m *machine) setback(tx *tx, run Run, result *task.Ended) string {
 		return text + " It runs again on schedule."
 	}
 	j.NotBefore = tx.Now.Add(backoff(j.Failures))
-	if j.Failures > 1 {
+	if j.Alerted {
 		return ""
 	}
+	j.Alerted = true
 	return text + fmt.Sprintf("\n\nIt is tried again on schedule, less often while it fails, and paused after %d failures in a row.", failuresMax)
 }
 

@@ -42,7 +42,9 @@ func New(runtime *actors.Runtime, guardian *guardian.Guardian, deliveries *deliv
 // newJob returns a job that is yet to be stored. Access is its creator's.
 func newJob(spec Spec, creator Creator, now time.Time, cfg *config.Config, access config.Access) (*job, error) {
 	c, err := define(Definition{}, spec, now, cfg, access)
-	return &job{Definition: c.Definition, Creator: creator, Created: now, Next: c.First}, err
+	j := &job{Definition: Definition{Missed: MissedLatest, Overlap: OverlapSkip}, Creator: creator, Created: now}
+	j.apply(c)
+	return j, err
 }
 
 // Add stores a job for an owner, and returns once it is on disk.

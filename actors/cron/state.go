@@ -39,7 +39,13 @@ type job struct {
 	// Failures counts those in a row. Slots before NotBefore are skipped because of them.
 	Failures  int       `json:"failures,omitempty"`
 	NotBefore time.Time `json:"not_before,omitzero"`
+	// Alerted says that the chat has heard of one of them.
+	Alerted bool `json:"alerted,omitempty"`
+	// Replaced counts the runs in a row that were cancelled for the next slot.
+	Replaced int `json:"replaced,omitempty"`
 }
+
+func (j *job) forgive() { j.Failures, j.NotBefore, j.Alerted, j.Replaced = 0, time.Time{}, false, 0 }
 
 func (j *job) done() bool { return j.Next.IsZero() && j.Running == nil && len(j.Due) == 0 }
 

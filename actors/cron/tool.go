@@ -1,7 +1,6 @@
 package cron
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -119,7 +118,7 @@ func (s *Service) planOrder(ctx context.Context, scope agent.Scope, args toolArg
 			if err != nil {
 				return "", err
 			}
-			j.Definition, j.Next = c.Definition, cmp.Or(c.First, j.Next)
+			j.apply(c)
 			m, done = message{Edit: &c}, "Changed. "+describe(j.view(args.ID))
 		}
 		call.Send(KindName, args.ID, actors.Encode(m))

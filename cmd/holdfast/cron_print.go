@@ -59,6 +59,11 @@ func printJob(w io.Writer, job cron.Job) {
 		t.add("Message", job.Message)
 	}
 	t.add("Policies", fmt.Sprintf("missed: %s, overlap: %s", job.Missed, job.Overlap))
+	for _, row := range [][2]string{{"Model", job.Model}, {"Timeout", job.Timeout}, {"Max late", job.MaxLate}} {
+		if row[1] != "" {
+			t.add(row[0], row[1])
+		}
+	}
 	t.add("Results", "go to "+string(job.Session))
 	t.add("Runs as", job.Creator)
 	if job.Last != nil {

@@ -19,8 +19,8 @@ var (
 	errTooFar   = errors.New("it is more than 100 years away; choose something sooner")
 )
 
-// parseDuration reads Go's durations, and also days, weeks and units in words.
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration reads Go's durations, and also days, weeks and units in words.
+func ParseDuration(text string) (time.Duration, error) {
 	var total time.Duration
 	for {
 		var number, name string

@@ -33,6 +33,17 @@ func Parse(spec Spec, now time.Time, defaultZone string) (Schedule, error) {
 	return s, nil
 }
 
+// In returns the schedule as the clocks of another zone would keep it.
+func (s Schedule) In(zone string, now time.Time) (Schedule, error) {
+	spec := Spec{Every: s.Every, Cron: s.Cron, Zone: zone}
+	if s.Once() {
+		spec.At = s.At.In(s.Location()).Format(time.DateTime)
+	}
+	moved, err := Parse(spec, now, s.Zone)
+	moved.Anchor = s.Anchor
+	return moved, err
+}
+
 func (s *Schedule) read(spec Spec, now time.Time) error {
 	if len(spec.At)+len(spec.Every)+len(spec.Cron)+len(spec.Zone) > specBytesMax {
 		return fmt.Errorf("the schedule is longer than %d bytes; shorten it", specBytesMax)
@@ -74,7 +85,7 @@ func blame(key, text string, err error) error {
 }
 
 func checkEvery(text string) error {
-	interval, err := parseDuration(text)
+	interval, err := ParseDuration(text)
 	if err == nil && interval < shortest {
 		return errors.New("it is too often; the shortest interval is 1s")
 	}
@@ -107,7 +118,7 @@ func resolveAt(text string, now time.Time, zone *time.Location) (time.Time, erro
 	for _, prefix := range []string{"in ", "In ", "IN ", "+"} {
 		offset = strings.TrimPrefix(offset, prefix)
 	}
-	if wait, err := parseDuration(strings.TrimSuffix(offset, "后")); !errors.Is(err, errDuration) {
+	if wait, err := ParseDuration(strings.TrimSuffix(offset, "后")); !errors.Is(err, errDuration) {
 		return now.Add(wait), err
 	}
 

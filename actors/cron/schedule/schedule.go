@@ -83,7 +83,7 @@ func (s Schedule) interval() (_ time.Duration, ok bool) {
 	if s.Every == "" {
 		return 0, false
 	}
-	interval, err := parseDuration(s.Every)
+	interval, err := ParseDuration(s.Every)
 	return interval, err == nil && interval >= shortest
 }
 
