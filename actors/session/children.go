@@ -95,6 +95,9 @@ func (m *machine) wakingChild(asker *Origin) *child {
 	return nil
 }
 
+// wakes reports whether a child's end is to begin a turn. None does under a tombstone.
+func (m *machine) wakes() bool { return m.Tombstone == nil && m.wakingChild(nil) != nil }
+
 // wake begins a turn for children that have ended.
 func (m *machine) wake(tx *tx) {
 	m.open(tx, &turn{ID: tx.NewID(), Origin: m.wakingChild(nil).Origin, Woken: true})

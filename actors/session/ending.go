@@ -36,7 +36,8 @@ func (m *machine) finish(tx *tx, e ending) {
 	default:
 		m.appendEnd(tx, t.Origin, e.entry)
 	}
-	if t.Errand != nil || t.Origin.Unattended {
+	recoverable := m.Tombstone != nil && !m.transient()
+	if t.Errand != nil || (t.Origin.Unattended && !recoverable) {
 		m.stopChildren(tx, func(c *child) bool { return c.Turn == t.ID }) // Nobody is left to hear from them.
 	}
 

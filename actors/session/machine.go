@@ -87,7 +87,7 @@ func (m *machine) Advance(tx *tx) {
 			return
 		case !m.takeSlots(tx):
 			return
-		case m.Turn == nil && m.wakingChild(nil) != nil:
+		case m.Turn == nil && m.wakes():
 			m.wake(tx)
 		case m.Turn == nil:
 			m.begin(tx, tx.Next().Input)
@@ -142,7 +142,7 @@ func (m *machine) conclude(tx *tx) bool {
 func (m *machine) mayRun(tx *tx) bool {
 	switch {
 	case m.Turn == nil:
-		return tx.Phase == actors.Running && (tx.Waiting() > 0 || m.wakingChild(nil) != nil)
+		return tx.Phase == actors.Running && (tx.Waiting() > 0 || m.wakes())
 	case m.awaitsApproval(), m.awaitsRestart(), m.awaitsChildren():
 		return false
 	case !m.retryAt.IsZero(), !m.rollCallUntil.IsZero(), tx.Phase == actors.Aborting:
@@ -180,7 +180,7 @@ func (m *machine) Agenda() actors.Agenda {
 	}
 	switch {
 	case m.Turn == nil:
-		agenda.Stored.Busy = m.wakingChild(nil) != nil
+		agenda.Stored.Busy = m.wakes()
 	case m.awaitsApproval():
 		agenda.Stored.Wake = m.Turn.Approval.Expires
 	case m.awaitsChildren():

@@ -15,10 +15,10 @@ const (
 )
 
 // entomb gives up on the turn, and closes the session to further messages. The
-// turn is blamed for the ends of some boots.
+// turn is blamed for the ends of some boots. Its children are left to end: their
+// results and doubts wait for whoever lifts the tombstone.
 func (m *machine) entomb(tx *tx, reason string, deaths []int) {
 	m.halt(tx, "the turn was given up")
-	m.stopChildren(tx, everyChild)
 	m.Tombstone = &tombstone{Time: tx.Now, Reason: reason}
 	tx.Announce(entombed{turn: m.Turn.ID, reason: reason, deaths: deaths})
 
@@ -56,6 +56,7 @@ func (m *machine) vet(tx *tx) bool {
 		m.finish(tx, e)
 		return false
 	case err != nil:
+		m.stopChildren(tx, everyChild)
 		m.entomb(tx, err.Error(), nil)
 		return false
 	case role == "":

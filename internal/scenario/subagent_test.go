@@ -486,3 +486,38 @@ func TestADrainLetsChildrenFinishAndTheParentWakesAfterIt(t *testing.T) {
 		require.Equal(w, []string{backSoon, "sum done-1"}, w.chat.shows("ann"))
 	})
 }
+
+func TestATombstoneKeepsWhatChildrenLeftUntilItIsLifted(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.config.Recovery.Attempts = 1
+		w.model.script.set(hang)
+		w.tools.during.set(untilCancelled)
+		w.start()
+		w.chat.say("ann", "delegate")
+
+		// On its last attempt the parent hands out work, and hangs again.
+		w.model.script.set(func(a asked) (agent.Response, error) {
+			switch {
+			case a.isChild():
+				return careful(a)
+			case !strings.Contains(a.text(), "accepted"):
+				return calls(use("sessions_spawn", "task", "job-1"), use("sessions_spawn", "task", "job-2+act"))
+			}
+			return hang(a)
+		})
+		w.crashAndRestart()
+		w.crashAndRestart()
+		require.Len(w, w.chat.having("ann", "I gave up"), 1)
+
+		before := len(w.model.requests.all())
+		w.crashAndRestart()
+		w.pass(time.Hour)
+		require.Len(w, w.model.requests.all(), before, "no child wakes a tombstoned session")
+
+		w.model.script.set(func(asked) (agent.Response, error) { return calls(call("act", "2")) })
+		w.chat.say("ann", "/recover")
+		require.Regexp(w, `(?s)> done-1.*"job-2\+act", is interrupted.*Outcome unknown: "act `, w.model.newest().text())
+		w.waitingApproval()
+		require.Equal(w, 1, w.tools.count("act", "2"))
+	})
+}
