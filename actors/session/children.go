@@ -34,6 +34,8 @@ type child struct {
 	Lasting bool `json:"lasting,omitempty"`
 	// Call is what started a command, and is in doubt if that is cut short.
 	Call agent.Doubts `json:"call,omitempty"`
+	// Inherited is the doubts that a subagent was handed, which are not of its making.
+	Inherited agent.Doubts `json:"inherited,omitempty"`
 
 	// Awaited marks the batch that the session has yielded to.
 	Awaited bool `json:"awaited,omitempty"`
@@ -154,7 +156,11 @@ func (c child) describeUnfinished() string {
 		text += " Its session is wedged, and cannot be continued."
 	}
 	for _, doubt := range c.Ended.Doubts {
-		text += fmt.Sprintf("\n  Outcome unknown: %q", doubt.String())
+		label := "Outcome unknown"
+		if c.Inherited.Has(doubt) {
+			label = "In doubt before this run"
+		}
+		text += fmt.Sprintf("\n  %s: %q", label, doubt.String())
 	}
 	return text
 }

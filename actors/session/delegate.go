@@ -61,7 +61,7 @@ func (c *Call) Delegate(d Delegation) (task.Task, error) {
 	m.Children = slices.DeleteFunc(m.Children, func(old child) bool {
 		return old.Runner == errand.Task.Runner && old.Ended != nil && old.Ended.State.Unfinished()
 	})
-	m.addChild(errand.Task)
+	m.addChild(errand.Task).Inherited = t.Doubts
 	m.Pool -= errand.Steps
 	return errand.Task, nil
 }

@@ -521,3 +521,19 @@ func TestATombstoneKeepsWhatChildrenLeftUntilItIsLifted(t *testing.T) {
 		require.Equal(w, 1, w.tools.count("act", "2"))
 	})
 }
+
+func TestAChildIsNotBlamedForTheDoubtsThatItWasHanded(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.interruptChildren(func(a asked) (agent.Response, error) {
+			if strings.Contains(a.text(), "job-3") {
+				return reply("enough")
+			}
+			return calls(use("sessions_spawn", "task", "job-3+act"), use("sessions_yield"))
+		})
+		w.tools.during.set(untilCancelled)
+		w.start()
+		w.crashAndRestart()
+
+		require.Regexp(w, `"job-3\+act", is interrupted.\n  In doubt before this run: "act .*2.*\n  Outcome unknown: "act .*3.*\nCheck`, w.model.newest().last().Text())
+	})
+}
