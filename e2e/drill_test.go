@@ -45,9 +45,11 @@ func TestTheDrillPassesAndLeavesNothingBehind(t *testing.T) {
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
-	require.Equal(t, 4, strings.Count(string(output), "SIGKILL"))
+	require.Equal(t, 7, strings.Count(string(output), "SIGKILL"))
 	require.Regexp(t, `(?s)Outcome unknown.*May I run.*\[Deny\].*tool exec +1 +exec +answered.*part 1 of 3.*send /resend.*part 3 of 3.*> /resend.*part 2 of 3`, string(output))
-	require.Regexp(t, `acknowledged +11\n +answered +11\n +lost +0\n +answered twice +0\n +side effects +4\n`, string(output))
+	require.Regexp(t, `(?s)handed task-12a/result.*task-12b was interrupted.*sessions_send.*overdue.*< task-13a/result.*task-15a was interrupted`, string(output))
+	require.Regexp(t, `acknowledged +15\n +answered +15\n +lost +0\n +answered twice +0\n +side effects +8\n`, string(output))
+	require.Regexp(t, `subagents +2 +2 +0 +1\n +scheduled job runs +2 +2 +0 +0\n +background commands +1 +0 +1 +0\n`, string(output))
 	requireEmptyDir(t, dir)
 }
 
@@ -66,6 +68,9 @@ func TestAShortSoakPasses(t *testing.T) {
 	require.Equal(t, 20, result.Kills.Total)
 	require.Positive(t, result.Answered)
 	require.Positive(t, result.Effects)
+	require.Positive(t, result.Subagents.Total)
+	require.Positive(t, result.JobRuns.Total)
+	require.Positive(t, result.BackgroundCommands.Total)
 
 	log, err := os.ReadFile(filepath.Join(result.Kept, "gateway.log"))
 	require.NoError(t, err)

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	drillPatience = 20 * time.Second
+	// drillPatience outlasts the 25 s pause of a chat whose warning has been cut short four times.
+	drillPatience = 40 * time.Second
 	// drillKillsMax bounds the record of jobs, which is kept in memory.
 	drillKillsMax = 20_000
 )

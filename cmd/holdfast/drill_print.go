@@ -87,6 +87,17 @@ func (r drillResult) printCounts(w io.Writer) {
 	row("invalid model requests", r.InvalidRequests)
 	rowIfAny("unexpected exits", r.Exits)
 
+	fmt.Fprintf(w, "\n%-28s %6s %9s %12s %10s\n", "Handed out", "all", "finished", "interrupted", "continued")
+	tasks := func(name string, t drill.Tasks) {
+		fmt.Fprintf(w, "  %-26s %6d %9d %12d %10d\n", name, t.Total, t.Finished, t.Interrupted, t.Continued)
+	}
+	tasks("subagents", r.Subagents)
+	tasks("scheduled job runs", r.JobRuns)
+	tasks("background commands", r.BackgroundCommands)
+	row("begun twice", r.TasksRepeated)
+	row("results lost", r.ResultsLost)
+	row("results handed over twice", r.ResultsRepeated)
+
 	if r.Recovers+r.Approvals+r.ResentCopies > 0 {
 		fmt.Fprintln(w, "\nWhen the gateway asked them, people")
 		row("approved a call", r.Approvals)

@@ -27,6 +27,14 @@ type Report struct {
 	InvalidRequests int `json:"invalid_model_requests"`
 	Exits           int `json:"unexpected_exits"` // crashes and failed starts that a soak went on from
 
+	// What jobs handed out. Each task is finished, interrupted, or has its result lost.
+	Subagents          Tasks `json:"subagents"`
+	JobRuns            Tasks `json:"job_runs"`
+	BackgroundCommands Tasks `json:"background_commands"`
+	TasksRepeated      int   `json:"tasks_begun_twice"`
+	ResultsLost        int   `json:"results_lost"`
+	ResultsRepeated    int   `json:"results_repeated"`
+
 	// What people did at the gateway's suggestion.
 	Resends      int `json:"resends"`
 	ResentCopies int `json:"resent_copies"` // parts that a /resend brought although they had arrived
@@ -56,7 +64,7 @@ type Stops struct {
 
 // evidence is what the ledger did not see for itself.
 type evidence struct {
-	effects   string   // a job's mark for each
+	effects   string   // a job's or a task's mark for each
 	confirmed int64    // Telegram's updates below this were acknowledged
 	refusals  []string // from the model
 }
@@ -70,6 +78,10 @@ func (l *ledger) audit(found evidence) Report {
 	for _, m := range l.marksIn(found.effects) {
 		effects[m.job]++
 	}
+	taskEffects := map[*task]int{}
+	for _, m := range l.tasksIn(found.effects) {
+		taskEffects[m.task]++
+	}
 	for _, t := range l.talks {
 		r.Resends += len(t.resends)
 		seen := l.tally(t)
@@ -79,7 +91,10 @@ func (l *ledger) audit(found evidence) Report {
 				r.Acknowledged++
 			}
 			r.judgeAnswer(j, seen)
-			r.judgeEffects(j, effects[j])
+			r.judgeEffects(deed{name: j.describe(), kind: j.kind, effects: effects[j], decisions: j.decisions, reportedDone: j.reportedDone})
+			for _, handed := range j.tasks {
+				r.judgeTask(handed, seen, taskEffects[handed])
+			}
 		}
 	}
 
@@ -118,21 +133,33 @@ func (r *Report) judgeAnswer(j *job, seen tally) {
 	}
 }
 
-// judgeEffects allows a job one side effect, and one more for each repeat that a person approved.
-func (r *Report) judgeEffects(j *job, effects int) {
-	r.Effects += effects
-	r.Approvals += j.approvals()
-	r.Denials += j.decisions - j.approvals()
+// deed is the record of a job's or a task's side effect.
+type deed struct {
+	kind
+	name               string
+	effects, decisions int
+	reportedDone       bool
+}
+
+// judgeEffects allows one side effect, and one more for each repeat that a person approved.
+func (r *Report) judgeEffects(d deed) {
+	var approvals int
+	if d.approves {
+		approvals = d.decisions
+	}
+	r.Effects += d.effects
+	r.Approvals += approvals
+	r.Denials += d.decisions - approvals
 
 	switch {
-	case j.guarded && effects > j.approvals():
-		r.fault(&r.Unapproved, "%s had its side effect with no approval", j.describe())
-	case effects > 1+j.approvals():
-		r.fault(&r.EffectsRepeated, "%s had its side effect %d times, with %d approved repeats", j.describe(), effects, j.approvals())
-	case effects > 1:
-		r.ApprovedRepeats += effects - 1
-	case effects == 0 && j.reportedDone:
-		r.fault(&r.EffectsMissing, "%s had no side effect, but the model was told that it had", j.describe())
+	case d.guarded && d.effects > approvals:
+		r.fault(&r.Unapproved, "%s had its side effect with no approval", d.name)
+	case d.effects > 1+approvals:
+		r.fault(&r.EffectsRepeated, "%s had its side effect %d times, with %d approved repeats", d.name, d.effects, approvals)
+	case d.effects > 1:
+		r.ApprovedRepeats += d.effects - 1
+	case d.effects == 0 && d.reportedDone:
+		r.fault(&r.EffectsMissing, "%s had no side effect, but was reported as done", d.name)
 	}
 }
 

@@ -31,7 +31,8 @@ func user(text string) holdfasttest.ModelMessage {
 // counts returns a report's counts, once it has checked that each fault has its line.
 func counts(t *testing.T, r Report) Report {
 	t.Helper()
-	require.Len(t, r.Faults, r.Lost+r.AnsweredTwice+r.EffectsRepeated+r.EffectsMissing+r.Unapproved+r.WrongChat+r.InvalidRequests)
+	require.Len(t, r.Faults, r.Lost+r.AnsweredTwice+r.EffectsRepeated+r.EffectsMissing+r.Unapproved+r.WrongChat+r.InvalidRequests+
+		r.TasksRepeated+r.ResultsLost+r.ResultsRepeated)
 	require.Equal(t, r.Jobs, r.Answered+r.Explained+r.Lost)
 	r.Faults, r.Jobs, r.Steered = nil, 0, 0
 	return r

@@ -2,9 +2,11 @@
 // was lost or repeated.
 //
 // Every job has a number, and that number marks its message, its side effect and
-// each part of its answer. The audit looks for those marks in what the chats, the
-// callers, the model and the effects file saw. It takes the gateway's word for
-// nothing, and does not care how jobs are shared among turns or replies.
+// each part of its answer, and with a letter each task that it hands out: a
+// subagent, a scheduled run or a background command. The audit looks for those
+// marks in what the chats, the callers, the model and the effects file saw. It
+// takes the gateway's word for nothing, and does not care how jobs are shared among
+// turns or replies.
 package drill
 
 import (
@@ -75,7 +77,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	); err != nil {
 		return Report{}, err
 	}
-	d.gateway.Env = []string{"HOLDFAST_AGENTS_MAIN_ASK=" + guardedTool}
+	d.gateway.Env = []string{"HOLDFAST_AGENTS_MAIN_ASK=" + guardedTool, fmt.Sprint("HOLDFAST_LIMITS_SUBAGENTS=", jobsATalkMax*kinds()[threeShares].shares)}
 	d.gateway.Telegram.Before(d.beforeSend)
 	d.gateway.Telegram.After(d.afterSend)
 	if err := d.start(ctx); err != nil {

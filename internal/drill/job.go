@@ -18,7 +18,9 @@ const (
 	never moment = iota
 	midResponse
 	midTool
-	midSend // of the answer's second part
+	midSend   // of the answer's second part
+	midTask   // its last, with any others finished
+	beforeDue // of what it has scheduled
 )
 
 // job is one message, and the work that it asks for.
@@ -26,9 +28,10 @@ type job struct {
 	kind
 	number int
 	talk   *talk
+	tasks  []*task
 
 	holdAt  moment
-	gate    *holdfasttest.Gate // for midTool
+	gate    *holdfasttest.Gate // for midTool and midTask
 	sprung  atomic.Bool
 	reached chan struct{} // closed at holdAt, or for a job that is not held, once it is sent
 	shown   chan struct{} // closed once the model has seen it
@@ -57,14 +60,6 @@ func (j *job) part(number int) string {
 		text += fmt.Sprintf(", part %d of %d\n%s", number, j.parts, strings.Repeat("z", partBytes))
 	}
 	return text
-}
-
-// approvals returns how many times a person let its call run.
-func (j *job) approvals() int {
-	if j.approves {
-		return j.decisions
-	}
-	return 0
 }
 
 // holds reports whether the job is to be held now, which it is only once.

@@ -28,6 +28,9 @@ type kind struct {
 	approves  bool // what its sender says, when asked about the call
 	steers    bool // it is sent while the model is at work on the job before it
 	byMessage bool // the model gives the answer through the message tool
+
+	means  means // by which it hands out work, if it does
+	shares int   // how many tasks that makes
 }
 
 // The kinds of job.
@@ -43,6 +46,12 @@ const (
 	afterthought
 	progress
 	signOff
+	twoShares
+	threeShares
+	reminder
+	standingOrder
+	slowPayment
+	slowRepeatDenied
 )
 
 // kinds returns every kind of job. A soak draws from all of them.
@@ -59,8 +68,18 @@ func kinds() []kind {
 		afterthought:   {ask: "one more thing", answer: "that too", parts: 1, steers: true},
 		progress:       {ask: "keep me posted", answer: "an update", parts: 2, call: reportProgress},
 		signOff:        {ask: "send me a message", answer: "the message", parts: 1, byMessage: true},
+
+		twoShares:        {ask: "split the bill", answer: "about the bill", parts: 1, means: bySubagent, shares: 2},
+		threeShares:      {ask: "split the tip", answer: "about the tip", parts: 1, means: bySubagent, shares: 3, insists: true, approves: true},
+		reminder:         {ask: "remind me in a second", answer: "I will", parts: 1, means: byReminder, shares: 1},
+		standingOrder:    {ask: "pay in a second", answer: "I will", parts: 1, means: byScheduledCommand, shares: 1},
+		slowPayment:      {ask: "pay in the background", answer: "about the payment", parts: 1, means: inBackground, shares: 1},
+		slowRepeatDenied: {ask: "pay the rent in the background", answer: "about the rent", parts: 1, means: inBackground, shares: 1, insists: true},
 	}
 }
+
+// fits reports whether the job can come by a door. Only a chat can be written to later.
+func (k kind) fits(by door) bool { return by == byTelegram || k.means == 0 || k.means == bySubagent }
 
 func toolCall(name, format string, args ...any) holdfasttest.ModelCall {
 	return holdfasttest.ModelCall{Name: name, Arguments: fmt.Sprintf(format, args...)}

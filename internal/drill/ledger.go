@@ -41,7 +41,7 @@ func (t *talk) name() string {
 
 // ledger is the record of what was asked, and of what everyone saw.
 type ledger struct {
-	marks *regexp.Regexp
+	marks, taskMarks *regexp.Regexp
 
 	mu       sync.Mutex
 	talks    []*talk
@@ -50,7 +50,12 @@ type ledger struct {
 	recovers int
 }
 
-func newLedger() *ledger { return &ledger{marks: regexp.MustCompile(`job-(\d+)(?:/(\d+))?`)} }
+func newLedger() *ledger {
+	return &ledger{
+		marks:     regexp.MustCompile(`job-(\d+)(?:/(\d+))?`),
+		taskMarks: regexp.MustCompile(`task-(\d+)([a-z])(` + resultSuffix + `)?`),
+	}
+}
 
 // open begins a conversation, with a job of each of the given kinds.
 func (l *ledger) open(by door, asks ...kind) *talk {
@@ -60,6 +65,9 @@ func (l *ledger) open(by door, asks ...kind) *talk {
 	t := &talk{id: int64(len(l.talks) + 1), door: by, news: make(chan struct{}, 1)}
 	for _, ask := range asks {
 		j := &job{kind: ask, number: len(l.jobs) + 1, talk: t, reached: make(chan struct{}), shown: make(chan struct{})}
+		for index := range ask.shares {
+			j.tasks = append(j.tasks, &task{job: j, index: index})
+		}
 		l.jobs, t.jobs = append(l.jobs, j), append(t.jobs, j)
 	}
 	l.talks = append(l.talks, t)
@@ -102,6 +110,10 @@ func (l *ledger) find(text string) []mark {
 func (l *ledger) decide(call string) (approves bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if tasks := l.tasksIn(call); len(tasks) > 0 {
+		tasks[0].task.decisions++
+		return tasks[0].task.job.approves
+	}
 	marks := l.marksIn(call)
 	if len(marks) == 0 {
 		return false
@@ -126,6 +138,11 @@ func (l *ledger) hear(id int64, text string) {
 			l.stray("%s got the answer to %s, which is from %s", t.name(), m.job.mark(), m.job.talk.name())
 		}
 	}
+	for _, m := range l.tasksIn(text) {
+		if m.task.job.talk != t {
+			l.stray("%s heard of %s", t.name(), m.task.describe())
+		}
+	}
 	// Messages that shared a turn share its answer, which a caller reads once for each.
 	if t.door != byTelegram && slices.Contains(t.heard, text) {
 		return
@@ -135,6 +152,13 @@ func (l *ledger) hear(id int64, text string) {
 	case t.news <- struct{}{}:
 	default:
 	}
+}
+
+// heardBy returns how many messages have reached a conversation.
+func (l *ledger) heardBy(t *talk) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(t.heard)
 }
 
 // stray needs the lock.

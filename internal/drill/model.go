@@ -20,6 +20,7 @@ const (
 const (
 	resultNotStarted = "Not started"
 	resultUnknown    = "Outcome unknown"
+	resultNotRun     = "Not run"
 	resultQueued     = "Queued"
 	resultPaid       = "the payment is through" // what the command itself prints last
 )
@@ -30,8 +31,18 @@ func (d *drill) script(request *holdfasttest.ModelRequest) holdfasttest.ModelRep
 	messages := request.Messages
 	request.Body, request.Messages = nil, nil // The fake keeps every request, and a soak makes many.
 
+	if t := d.ledger.assignment(messages); t != nil {
+		reply := t.work(messages)
+		if reply.Text != "" && t.job.means == bySubagent {
+			d.narrate("subagent", "answers %s", reply.Text)
+		}
+		reply.Midway = func() { pause(request.Gone, rand.N(responseTimeMax)) }
+		return reply
+	}
+
 	open := d.ledger.read(messages)
 	reply := respond(open, messages)
+	d.narrateTasks(messages[len(messages)-1], reply)
 	reply.Midway = func() {
 		for _, j := range open {
 			if j.holds(midResponse) {
@@ -44,47 +55,66 @@ func (d *drill) script(request *holdfasttest.ModelRequest) holdfasttest.ModelRep
 	}
 
 	if len(open) > 0 && open[0].holdAt == midTool {
-		if result := lastResult(open[0], messages); result != "" {
+		if result := lastResult(open[0].mark(), messages); result != "" {
 			d.narrate("model", "is told of %s: %s", open[0].mark(), firstSentence(result))
 		}
 	}
 	return reply
 }
 
-// respond makes the next call that an open job needs or, with none left, answers them all.
+// respond makes the next calls that an open job needs or, with none left, answers all
+// that wait for no task.
 func respond(open []*job, messages []holdfasttest.ModelMessage) holdfasttest.ModelReply {
 	if len(open) == 0 {
 		return holdfasttest.ModelReply{Text: "There is nothing left to do."}
 	}
-	calling := func(call holdfasttest.ModelCall, label string) holdfasttest.ModelReply {
-		call.ID = fmt.Sprint("call-", len(messages), "-", label)
-		return holdfasttest.ModelReply{Calls: []holdfasttest.ModelCall{call}}
+
+	var ready []*job
+	for _, j := range open {
+		if j.call != nil && j.callsAfter(lastResult(j.mark(), messages)) {
+			return calling(labelled(j.call(j), messages, j.mark()))
+		}
+		switch calls, waits := j.handOut(messages); {
+		case len(calls) > 0:
+			return calling(calls...)
+		case !waits:
+			ready = append(ready, j)
+		}
+	}
+	// A caller gets one answer for a turn, so that must be whole.
+	if len(ready) == 0 || len(ready) < len(open) && open[0].talk.door != byTelegram {
+		return calling(labelled(toolCall("sessions_yield", "{}"), messages, "yield"))
 	}
 
 	var parts []string
-	for _, j := range open {
-		result := lastResult(j, messages)
-		if j.call != nil && j.callsAfter(result) {
-			return calling(j.call(j), j.mark())
-		}
+	for _, j := range ready {
 		for part := 1; part <= j.parts; part++ {
-			if part > 1 || !strings.HasPrefix(result, resultQueued) {
-				parts = append(parts, j.part(part))
+			if part > 1 || !strings.HasPrefix(lastResult(j.mark(), messages), resultQueued) {
+				parts = append(parts, j.part(part)+j.outcomes(messages))
 			}
 		}
 	}
-
 	answer := strings.Join(parts, "\n\n")
-	if open[0].byMessage {
-		return calling(toolCall("message", `{"text":%q,"final":true}`, answer), "answer")
+	if ready[0].byMessage {
+		return calling(labelled(toolCall("message", `{"text":%q,"final":true}`, answer), messages, "answer"))
 	}
 	return holdfasttest.ModelReply{Text: answer}
 }
 
-// lastResult returns what came of a job's latest call, or "" if it has made none.
-func lastResult(j *job, messages []holdfasttest.ModelMessage) string {
+func calling(calls ...holdfasttest.ModelCall) holdfasttest.ModelReply {
+	return holdfasttest.ModelReply{Calls: calls}
+}
+
+// labelled gives a call an id by which its result is found.
+func labelled(call holdfasttest.ModelCall, messages []holdfasttest.ModelMessage, label string) holdfasttest.ModelCall {
+	call.ID = fmt.Sprint("call-", len(messages), "-", label)
+	return call
+}
+
+// lastResult returns what came of the latest call with a label, or "" if there was none.
+func lastResult(label string, messages []holdfasttest.ModelMessage) string {
 	for _, message := range slices.Backward(messages) {
-		if strings.HasSuffix(message.CallID, j.mark()) {
+		if strings.HasSuffix(message.CallID, label) {
 			return message.Text
 		}
 	}
@@ -102,7 +132,7 @@ func (l *ledger) read(messages []holdfasttest.ModelMessage) (open []*job) {
 
 	var asked []*job
 	for _, message := range messages {
-		for _, m := range l.marksIn(message.Text) {
+		for _, m := range l.marksIn(withoutDoubts(message.Text)) {
 			switch j := m.job; {
 			case message.Role == "assistant":
 				open = slices.DeleteFunc(open, func(other *job) bool { return other == j })
@@ -119,12 +149,23 @@ func (l *ledger) read(messages []holdfasttest.ModelMessage) (open []*job) {
 		}
 	}
 	for _, j := range asked {
-		j.reportedDone = j.reportedDone || strings.Contains(lastResult(j, messages), resultPaid)
+		j.reportedDone = j.reportedDone || strings.Contains(lastResult(j.mark(), messages), resultPaid)
 		if first := asked[0].talk; j.talk != first {
 			l.stray("the model saw %s, from %s, in the conversation of %s", j.mark(), j.talk.name(), first.name())
 		}
 	}
+	l.readTasks(asked, messages)
 	return open
+}
+
+// withoutDoubts drops the calls that a note quotes as doubtful, which ask for nothing.
+func withoutDoubts(text string) string {
+	if !strings.HasPrefix(text, notePrefix) {
+		return text
+	}
+	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "  "+resultUnknown+": ") || strings.HasPrefix(line, "  In doubt before")
+	}), "\n")
 }
 
 func firstSentence(text string) string {

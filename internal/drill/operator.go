@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/api/client"
 	"github.com/holdfast-gateway/holdfast/config"
 )
@@ -14,16 +13,20 @@ import (
 // approvalsGap is how often the operator looks for calls that wait.
 const approvalsGap = 50 * time.Millisecond
 
+func (d *drill) client() *client.Client {
+	return client.New(config.Client{URL: d.gateway.URL, Token: d.gateway.Token()})
+}
+
 // operate decides, through the API, on the approvals of sessions that have no chat.
 func (d *drill) operate(ctx context.Context) {
-	gateway := client.New(config.Client{URL: d.gateway.URL, Token: d.gateway.Token()})
+	gateway := d.client()
 	verdicts := map[string]bool{}
 
 	// A request that fails has met a restart. What it was for is still listed afterwards.
 	for pause(ctx.Done(), approvalsGap) {
 		list, _ := gateway.Approvals(ctx)
 		for _, approval := range list.Approvals {
-			if approval.Session.Channel() != session.ChannelAPI {
+			if approval.Session.Route() != nil || d.ledger.askedInChat(approval.Arguments) {
 				continue
 			}
 			if _, known := verdicts[approval.ID]; !known {

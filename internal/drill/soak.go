@@ -46,13 +46,15 @@ func (d *drill) load(ctx context.Context, stop <-chan struct{}, random *rand.Ran
 			return
 		}
 
-		asks := make([]kind, 1+random.IntN(jobsATalkMax))
-		for i := range asks {
-			asks[i] = all[random.IntN(len(all))]
-		}
 		by := byTelegram // for over half, since it has the most ways to go wrong
 		if random.IntN(2) == 0 {
 			by = door(random.IntN(int(doors)))
+		}
+		var asks []kind
+		for want := 1 + random.IntN(jobsATalkMax); len(asks) < want; {
+			if ask := all[random.IntN(len(all))]; ask.fits(by) {
+				asks = append(asks, ask)
+			}
 		}
 		d.begin(ctx, d.ledger.open(by, asks...), func() { <-room })
 	}

@@ -3,7 +3,11 @@ package drill
 import (
 	"context"
 	"fmt"
+	"time"
 )
+
+// restGap is how often a scene looks whether it is ready for its kill.
+const restGap = 5 * time.Millisecond
 
 // scene is one staged kill. In each of its conversations the first job is held at
 // the same moment, and any others are sent behind it.
@@ -20,6 +24,9 @@ func scenes() []scene {
 		{"Kill it in the middle of a payment, which the model then tries to repeat", midTool, []door{byTelegram, byCompletion}, []int{repeatDenied}},
 		{"Kill it in the middle of sending a reply", midSend, []door{byTelegram}, []int{essay}},
 		{"Kill it with messages waiting behind a turn", midResponse, []door{byTelegram, byNativeAPI}, []int{question, lookup, payment}},
+		{"Kill it with one subagent finished, and another in the middle of a payment", midTask, []door{byTelegram}, []int{twoShares}},
+		{"Kill it, and keep it down while two scheduled jobs come due", beforeDue, []door{byTelegram}, []int{reminder, standingOrder}},
+		{"Kill it with a command running in the background", midTask, []door{byTelegram}, []int{slowPayment}},
 	}
 }
 
@@ -31,6 +38,10 @@ func (d *drill) stage(ctx context.Context) error {
 		}
 		if err := d.kill(); err != nil {
 			return err
+		}
+		if s.holdAt == beforeDue {
+			pause(ctx.Done(), dueIn)
+			d.narrate("gateway", "has been down for %s, and both jobs are overdue", dueIn)
 		}
 		if err := d.start(ctx); err != nil {
 			return err
@@ -59,7 +70,7 @@ func (d *drill) arrange(ctx context.Context, s scene) error {
 	for _, by := range s.doors {
 		t := d.ledger.open(by, asks...)
 		first := t.jobs[0]
-		if first.holdAt = s.holdAt; s.holdAt == midTool {
+		if first.holdAt = s.holdAt; s.holdAt == midTool || s.holdAt == midTask {
 			var err error
 			if first.gate, err = d.gateway.NewGate(); err != nil {
 				return err
@@ -72,6 +83,11 @@ func (d *drill) arrange(ctx context.Context, s scene) error {
 				return fmt.Errorf("%s never reached the moment for the kill: %w", j.mark(), err)
 			}
 		}
+		if s.holdAt == midTask || s.holdAt == beforeDue {
+			if err := d.awaitRest(patience, t); err != nil {
+				return fmt.Errorf("%s never came to rest for the kill: %w", t.name(), err)
+			}
+		}
 	}
 	return d.awaitConfirmation(patience)
 }
@@ -81,7 +97,17 @@ func (d *drill) awaitPlace(ctx context.Context, j *job) error {
 		if err := j.gate.Await(ctx); err != nil {
 			return err
 		}
-		d.narrate("tool", "has written %s to %s, and is still running", j.mark(), effectsFile)
+		mark := j.mark()
+		if len(j.tasks) > 0 {
+			mark = j.tasks[len(j.tasks)-1].mark()
+		}
+		d.narrate("tool", "has written %s to %s, and is still running", mark, effectsFile)
+		close(j.reached)
+	}
+	if j.holdAt == beforeDue {
+		if err := until(ctx, func() bool { return d.ledger.heardBy(j.talk) > 0 }); err != nil {
+			return err
+		}
 		close(j.reached)
 	}
 	select {
@@ -90,4 +116,25 @@ func (d *drill) awaitPlace(ctx context.Context, j *job) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// awaitRest returns once a chat has had a word for each job, and no task is open but one that is held.
+func (d *drill) awaitRest(ctx context.Context, t *talk) error {
+	gateway := d.client()
+	return until(ctx, func() bool {
+		if d.ledger.heardBy(t) < len(t.jobs) {
+			return false
+		}
+		open, err := gateway.Tasks(ctx, true, "", 2)
+		return err == nil && len(open.Tasks) <= 1
+	})
+}
+
+func until(ctx context.Context, done func() bool) error {
+	for pause(ctx.Done(), restGap) {
+		if done() {
+			return nil
+		}
+	}
+	return ctx.Err()
 }

@@ -11,6 +11,10 @@ type tally struct {
 	repeated map[*job]bool
 	resent   int
 
+	// Of scheduled tasks: the copies of each one's result, or of the notice that it has none.
+	results, givenUp map[*task]int
+	postedTwice      map[*task]bool
+
 	// A chat's notices name no message. So it must be told that some were not run,
 	// and then hear the work that /recover took up.
 	toldNotRun, recovered bool
@@ -18,7 +22,10 @@ type tally struct {
 
 // tally needs the lock.
 func (l *ledger) tally(t *talk) tally {
-	seen := tally{copies: map[mark]int{}, repeated: map[*job]bool{}}
+	seen := tally{
+		copies: map[mark]int{}, repeated: map[*job]bool{},
+		results: map[*task]int{}, postedTwice: map[*task]bool{}, givenUp: map[*task]int{},
+	}
 	var tombstoned bool
 	for position, text := range t.heard {
 		if strings.Contains(text, recoverCommand) {
@@ -40,8 +47,35 @@ func (l *ledger) tally(t *talk) tally {
 				seen.repeated[m.job] = true
 			}
 		}
+		for _, m := range l.tasksIn(text) {
+			seen.post(m, text, resends)
+		}
 	}
 	return seen
+}
+
+// post takes a mention of a task in a message.
+func (s *tally) post(m taskMark, text string, resends int) {
+	copies := s.results
+	if !m.result {
+		if !strings.Contains(text, "was interrupted by a restart") || !strings.Contains(text, "not tried again") {
+			return
+		}
+		copies = s.givenUp
+	}
+	copies[m.task]++
+	switch extra := copies[m.task] - 1; {
+	case extra > resends, s.results[m.task] > 0 && s.givenUp[m.task] > 0:
+		s.postedTwice[m.task] = true
+	case extra > 0:
+		s.resent++
+	}
+}
+
+// ended reports whether a job's sender has nothing more to wait for.
+func (s tally) ended(j *job) bool {
+	awaited := func(t *task) bool { return j.means.scheduled() && s.phase(t) == underWay }
+	return s.explained(j) || s.answered(j) && !slices.ContainsFunc(j.tasks, awaited)
 }
 
 func (s tally) answered(j *job) bool {
@@ -86,7 +120,7 @@ func (l *ledger) catchUp(t *talk, read int) standing {
 	seen := l.tally(t)
 	return standing{
 		fresh: slices.Clone(t.heard[read:]),
-		ended: !slices.ContainsFunc(t.jobs, func(j *job) bool { return !seen.answered(j) && !seen.explained(j) }),
+		ended: !slices.ContainsFunc(t.jobs, func(j *job) bool { return !seen.ended(j) }),
 		hole:  len(t.resends) == 0 && slices.ContainsFunc(t.jobs, seen.holed),
 	}
 }
