@@ -68,6 +68,11 @@ func obey(r *holdfasttest.ModelRequest) holdfasttest.ModelReply {
 		return holdfasttest.ModelReply{Calls: []holdfasttest.ModelCall{{Name: "read", Arguments: `{"path":"absent.txt"}`}}}
 	case strings.HasSuffix(text, "sign"): // A terminal would hide what lies between these two characters.
 		return holdfasttest.ModelReply{Calls: []holdfasttest.ModelCall{{Name: "write", Arguments: "{\"path\":\"form\",\"content\":\"\u009dsmall print\u009c\"}"}}}
+	case strings.HasSuffix(text, "delegate"):
+		return holdfasttest.ModelReply{Calls: []holdfasttest.ModelCall{
+			{Name: "sessions_spawn", Arguments: `{"task":"hang","label":"ponder"}`},
+			{Name: "exec", Arguments: `{"command":"read line","background":true}`},
+		}}
 	case strings.HasSuffix(text, "fail"):
 		return holdfasttest.ModelReply{Status: 400, Text: "the model says no"}
 	case strings.HasSuffix(text, "paint"):

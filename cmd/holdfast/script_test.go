@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -29,6 +30,7 @@ func TestScripts(t *testing.T) {
 			"crash":    inWorld(func(_ *testscript.TestScript, w *world, _ []string) { w.kill() }),
 			"telegram": inWorld(writeOnTelegram),
 			"capture":  inWorld(capture),
+			"await":    inWorld(await),
 			"private":  inWorld(checkPrivate),
 		},
 	})
@@ -67,6 +69,18 @@ func capture(ts *testscript.TestScript, _ *world, args []string) {
 		ts.Fatalf("the output has no match for %q", args[0])
 	}
 	ts.Setenv("MATCH", match[len(match)-1])
+}
+
+// await takes a pattern and holdfast's arguments, and runs it until its output matches.
+func await(ts *testscript.TestScript, _ *world, args []string) {
+	pattern := regexp.MustCompile("(?m)" + args[0])
+	for deadline := time.Now().Add(testPatience); time.Now().Before(deadline); {
+		ts.Check(ts.Exec("holdfast", args[1:]...))
+		if pattern.MatchString(ts.ReadFile("stdout")) {
+			return
+		}
+	}
+	ts.Fatalf("the output never had a match for %q", args[0])
 }
 
 // checkPrivate takes a file that only its owner may read, with nothing left beside it.
