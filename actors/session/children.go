@@ -34,6 +34,8 @@ type child struct {
 	Lasting bool `json:"lasting,omitempty"`
 	// Call is what started a command, and is in doubt if that is cut short.
 	Call agent.Doubts `json:"call,omitempty"`
+	// Inherited is the doubts that a subagent was handed, which are not of its making.
+	Inherited agent.Doubts `json:"inherited,omitempty"`
 
 	// Left is from a turn that ended while it ran, for the turn that hears its end.
 	Left looseEnds `json:"left,omitzero"`
@@ -101,6 +103,9 @@ func (m *machine) wakingChild(asker *Origin) *child {
 	return nil
 }
 
+// wakes reports whether a child's end is to begin a turn. None does under a tombstone.
+func (m *machine) wakes() bool { return m.Tombstone == nil && m.wakingChild(nil) != nil }
+
 // wake begins a turn for children that have ended.
 func (m *machine) wake(tx *tx) {
 	m.open(tx, &turn{ID: tx.NewID(), Origin: m.wakingChild(nil).Origin, Woken: true, Earlier: m.Unfinished})
@@ -157,7 +162,11 @@ func (c child) describeUnfinished() string {
 		text += " Its session is wedged, and cannot be continued."
 	}
 	for _, doubt := range c.Ended.Doubts {
-		text += fmt.Sprintf("\n  Outcome unknown: %q", doubt.String())
+		label := "Outcome unknown"
+		if c.Inherited.Has(doubt) {
+			label = "In doubt before this run"
+		}
+		text += fmt.Sprintf("\n  %s: %q", label, doubt.String())
 	}
 	return text
 }

@@ -62,7 +62,7 @@ func (c *Call) Delegate(d Delegation) (task.Task, error) {
 		return old.Runner == errand.Task.Runner && old.Ended != nil && old.Ended.State.Unfinished()
 	})
 	t.takenUpBy(errand.Task)
-	m.addChild(errand.Task)
+	m.addChild(errand.Task).Inherited = t.Doubts
 	m.Pool -= errand.Steps
 	return errand.Task, nil
 }
