@@ -125,7 +125,9 @@ func (w *world) react(within time.Duration, do func()) {
 // readInChat has people follow, mostly, the advice that a message gives them.
 func (w *world) readInChat(out delivery.Outbound) {
 	at := w.placeOf(string(chatPlace(out.Route.Channel, out.Route.Chat, out.Route.Thread).session))
-	if buttons := out.Part.Buttons; len(buttons) > 1 {
+	if at == nil {
+		w.must(false, rightPlace, "%s lands in %+v, where nobody has written", out.Key, out.Route)
+	} else if buttons := out.Part.Buttons; len(buttons) > 1 {
 		w.consider(at, buttons)
 	} else if len(buttons) == 1 && w.chance(0.3) {
 		w.react(time.Second, func() { w.write(at, buttons[0].Command) })
