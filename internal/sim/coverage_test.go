@@ -78,7 +78,8 @@ func expected() (events []string) {
 	each("advice taken: ", "/recover", "/retry", "/resend")
 	each("API: ", "a message acknowledged", "a completion answered", "session_tombstoned")
 	each("", "read: failed", "clock jumped forward", "clock jumped back", "long downtime", "breaker tripped",
-		"model: repeats a doubtful call", "safe call run again", "input joined a turn", "later part of a reply landed",
+		"model: repeats a doubtful call", "safe call run again", "input joined a turn", "input left the turn it had joined",
+		"later part of a reply landed",
 		"session told of a failed reply", "resend by the operator", "platform: the connection is lost", "pairing: the stranger is let in")
 	return events
 }

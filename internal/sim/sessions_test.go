@@ -39,7 +39,9 @@ type intent struct {
 type input struct {
 	id       string
 	session  *conversation
+	job      *job // nil unless a person or caller wrote it
 	fromChat bool
+	unjoined bool
 	end      *agent.Entry
 	// silent marks /resend, which the lane answers.
 	silent bool
@@ -76,7 +78,7 @@ func (w *world) sessionReceived(c *persistence.Commit, envelope persistence.Enve
 	}
 
 	in, command := w.input(s, message.Input.Turn), message.Input.Command
-	in.fromChat, in.silent = c.Actor.Kind == channels.KindName, command == session.CommandResend
+	in.silent = command == session.CommandResend
 	stops := command == session.CommandStop || command == session.CommandNew
 	sent.ordered = command == "" || stops
 	if turn := w.inputs[s.current.ID]; stops && turn != nil {
@@ -84,7 +86,8 @@ func (w *world) sessionReceived(c *persistence.Commit, envelope persistence.Enve
 			w.must(turn.end != nil, stoppedStaysStopped, "turn %s outlives the /%s of %s", turn.id, command, s.name)
 		}
 	}
-	if in.fromChat {
+	if c.Actor.Kind == channels.KindName {
+		in.fromChat = true
 		w.admitted(w.job(message.Input.Origin.Name), in)
 	}
 }
@@ -97,7 +100,7 @@ func (w *world) admitted(j *job, in *input) {
 	if j.input == nil && j.sender == stranger {
 		w.saw("pairing: the stranger is let in")
 	}
-	j.input = in
+	j.input, in.job = in, j
 }
 
 func (w *world) sessionCommitted(c *persistence.Commit) {

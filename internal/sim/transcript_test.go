@@ -31,9 +31,20 @@ func (w *world) appended(s *conversation, c *persistence.Commit, entry *agent.En
 	case agent.ToolResult:
 		w.resulted(s, entry)
 	}
+	for _, id := range entry.Unjoined {
+		w.unjoined(w.input(s, id))
+	}
 	if entry.End != nil {
 		w.turnEnded(s, c, entry)
 	}
+}
+
+// unjoined judges a message that a turn gives back. It must enter the transcript once
+// more, for a turn of its own.
+func (w *world) unjoined(in *input) {
+	w.note("input left the turn it had joined", in.id)
+	w.must(in.job.transcribed && !in.unjoined, handedOverOnce, "%s is given back, and had not joined or was given back before", in.job.name)
+	in.job.transcribed, in.unjoined = false, true
 }
 
 func (w *world) responded(s *conversation, entry *agent.Entry) {
