@@ -74,7 +74,8 @@ func (m *machine) act(tx *tx, order action) error {
 		m.pause(tx, "on request")
 	case resume:
 		// Slots that passed meanwhile were not missed, but a job that runs once still owes its run.
-		if j.Paused != "" && !j.Schedule.Once() {
+		// The schedule never moves back, even if the clock has.
+		if j.Paused != "" && !j.Schedule.Once() && !tx.Now.Before(j.Next) {
 			j.Next = j.Schedule.Next(tx.Now)
 		}
 		j.Paused, j.Failures, j.NotBefore = "", 0, time.Time{}
