@@ -48,7 +48,8 @@ func WithChannel(channelType string, factory channels.Factory) Option {
 	return func(o *options) { o.channels[channelType] = factory }
 }
 
-// WithTools offers tools to every agent, after the built-in ones.
+// WithTools offers tools to every agent, after the built-in ones. One that has the name
+// of a built-in file or command tool takes its place.
 func WithTools(tools ...agent.Tool) Option {
 	return func(o *options) { o.tools = append(o.tools, tools...) }
 }

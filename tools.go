@@ -14,7 +14,9 @@ import (
 // toolbox gathers every tool, in the order in which a model is told of them. The
 // services that some of them need are not there yet at the first call.
 func (g *Gateway) toolbox(runner *process.Runner, secrets []string) (*agent.Toolbox, map[string]session.Transaction) {
-	all := tools.Builtin(runner, g.commands)
+	all := slices.DeleteFunc(tools.Builtin(runner, g.commands), func(builtin agent.Tool) bool {
+		return slices.ContainsFunc(g.options.tools, func(own agent.Tool) bool { return own.Name == builtin.Name })
+	})
 	transactions := map[string]session.Transaction{}
 	jobs := cron.Tool(func() *cron.Service { return g.cron })
 	for _, t := range slices.Concat(session.Tools(g.options.restartable), []session.Transaction{jobs}, subagents.Transactions()) {
