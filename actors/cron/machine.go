@@ -59,8 +59,6 @@ func (m *machine) Receive(tx *tx, msg message) error {
 		}
 	case msg.Ended != nil:
 		m.runEnded(tx, msg.Ended)
-	case msg.Undelivered != nil:
-		tx.Send(session.KindName, string(j.Session), actors.Encode(msg.Report)) // Its chat's session can offer /resend.
 	case msg.Action != "":
 		return m.act(tx, msg.Action)
 	}

@@ -114,7 +114,9 @@ func (m *machine) post(tx *tx, text string) string {
 	if j.Origin.Route == nil {
 		return ""
 	}
-	return m.service.deliveries.Queue(&tx.Writes, *j.Origin.Route, delivery.Reply, text)
+	// In the session's name, so that a failure is heard even once the job is gone.
+	from := delivery.Origin{Kind: session.KindName, Name: string(j.Session)}
+	return m.service.deliveries.QueueFor(&tx.Writes, from, *j.Origin.Route, delivery.Reply, text)
 }
 
 // fact is something that a job has committed, for the log and the metrics.

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
-	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -85,7 +84,6 @@ type message struct {
 	Edit   *change `json:"edit,omitempty"`
 	Action action  `json:"action,omitempty"`
 	task.Signal
-	delivery.Report
 }
 
 func newJobID(id string) string { return id[len(id)-idLength:] }

@@ -38,12 +38,16 @@ func New(runtime *actors.Runtime, boot int, sender Sender, hooks func() hooks.Ch
 // and returns the delivery's id. It is split here, unless hooks are to see it
 // first. Any buttons go under its last part.
 func (s *Service) Queue(w *actors.Writes, route Route, class Class, markdown string, buttons ...Button) string {
-	self := w.Self()
-	p := piece{Delivery: w.NewID(), Class: class, Route: route, From: Origin{Kind: self.Kind, Name: self.Name}, Queued: w.Now}
+	return s.QueueFor(w, Origin{Kind: w.Self().Kind, Name: w.Self().Name}, route, class, markdown, buttons...)
+}
+
+// QueueFor is [Service.Queue] in the name of another actor, which is told if the delivery fails.
+func (s *Service) QueueFor(w *actors.Writes, from Origin, route Route, class Class, markdown string, buttons ...Button) string {
+	p := piece{Delivery: w.NewID(), Class: class, Route: route, From: from, Queued: w.Now}
 
 	parts := []Part{{Text: markdown}}
 	if p.Whole = class == Reply && s.hooks().SeesReplies(); !p.Whole {
-		parts = s.split(self.Tenant, route, markdown)
+		parts = s.split(w.Self().Tenant, route, markdown)
 	}
 	parts[len(parts)-1].Buttons = buttons
 	for i, part := range parts {
