@@ -23,6 +23,10 @@ type deed struct {
 	runs      int
 	approvals int // given, and not used yet
 	always    bool
+
+	acted     bool // it has changed something
+	doubted   bool // its last outcome is unknown
+	continues *chore
 }
 
 func (w *world) approval(id string) *approval {

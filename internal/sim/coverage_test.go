@@ -62,7 +62,7 @@ func expected() (events []string) {
 		each("queue: ", string(mode))
 	}
 
-	each("crash ", "between commits", "during recovery", "by a poison turn")
+	each("crash ", "between commits", "during recovery", "by a poison turn", "within a task's unsafe call")
 	each("commit: ", "failed", "failed, though applied", "its wake-ups are lost")
 	each("late: ", "a mailbox, effect or commit", "the result of a cancelled effect")
 	each("repeated: ", "an update", "a request", "a request that was stored")
@@ -77,6 +77,18 @@ func expected() (events []string) {
 	each("hook: ", "answers a message", "rewrites a reply")
 	each("advice taken: ", "/recover", "/retry", "/resend")
 	each("API: ", "a message acknowledged", "a completion answered", "session_tombstoned")
+	each("task: subagent ", "succeeded", "failed", "timed_out", "cancelled", "interrupted")
+	each("task: cron ", "succeeded", "failed", "cancelled", "interrupted")
+	each("task: command ", "succeeded", "failed", "cancelled", "interrupted")
+	each("task stopped by ", "/stop", "/new", "the end of the task above", "the end of a completion")
+	each("result heard: ", "subagent", "cron", "command")
+	each("subagent: ", "in parallel", "nested", "continued", "wedged", "repeats a doubtful call with approval")
+	each("model: ", "stays silent", "repeats a subagent's doubtful call", "starts an interrupted command again")
+	each("approval ", "asked for a task", "passed on to a task")
+	each("cron run ", "skipped", "silent")
+	each("cron: ", "added by the tool", "ordered by the tool", "added by the operator", "a missed slot is made up", "a single slot is tried again",
+		"pause by the operator", "resume by the operator", "run by the operator", "remove by the operator")
+	each("", "task cancelled by the operator", "command: no room in the background")
 	each("", "read: failed", "clock jumped forward", "clock jumped back", "long downtime", "breaker tripped",
 		"model: repeats a doubtful call", "safe call run again", "input joined a turn", "input left the turn it had joined",
 		"later part of a reply landed",

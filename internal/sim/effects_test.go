@@ -28,7 +28,9 @@ func (p *process) allow(s *conversation, turn *input, now intent) {
 	subject := turn.id
 	switch now.InFlight {
 	case "tool":
-		subject = now.Calls[0].ID
+		if subject = now.Calls[0].ID; subject == scheduledCall {
+			subject = "of " + s.name
+		}
 	case "hook":
 		subject = s.turnOf[now.Input-1]
 	}

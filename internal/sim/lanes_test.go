@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -68,6 +69,7 @@ func (w *world) laneReceived(c *persistence.Commit, envelope persistence.Envelop
 			said.resent = true
 		}
 	} else if said != nil && part == 1 {
+		w.must(said.turn.chore == nil || said.turn.chore.Type != task.Subagent, rightPlace, "%s of a subagent is queued for a chat", said.name)
 		w.must(said.rank == 0, handedOverOnce, "%s is queued a second time", said.name)
 		w.queued++
 		said.rank, said.delivery, said.unhinted = w.queued, stored.Delivery, !sent.hinted

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast-gateway/holdfast/actors/cron"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -34,12 +36,15 @@ func kinds() []kind {
 		{
 			name: session.KindName,
 			shapes: []shape{
+				{"opens or ends a task", "task"},
+				{"adds a job", "job"},
 				{"asks the model", `"in_flight":"model"`},
 				{"calls a tool", `"in_flight":"tool"`},
 				{"runs a hook", `"in_flight":"hook"`},
 				{"asks for approval", `"approval":{`},
 				{"awaits a restart", `"sentinel":{`},
 				{"is tombstoned", `"tombstone":{`},
+				{"awaits its tasks", `"patience":"`},
 				{"parks", `"turn":{`},
 				{"ends a turn", "entry"},
 			},
@@ -50,6 +55,17 @@ func kinds() []kind {
 			shapes:   []shape{{"sends", `"sending":true`}, {"holds a part", "held"}, {"pauses", `"not_before"`}, {"writes a receipt", "receipt"}},
 			received: (*world).laneReceived, committed: (*world).laneCommitted, audit: (*world).auditDeliveries,
 		},
+		{
+			name:     cron.KindName,
+			shapes:   []shape{{"starts a run", "task"}, {"records a run", "run"}, {"is made or done", "job"}},
+			received: (*world).planReceived, committed: (*world).planCommitted, audit: (*world).auditPlans,
+		},
+		{
+			name:     task.CommandKind,
+			shapes:   []shape{{"ends", "task"}, {"is to be killed", `"cancelled":true`}, {"watches a command", `"watched":{`}},
+			received: (*world).commandReceived, committed: (*world).commandCommitted,
+		},
+		{name: "ledger", audit: (*world).auditTasks},
 		{name: channels.KindName, shapes: []shape{{"accepts a batch", "seen"}}},
 		{name: guardian.KindName, shapes: []shape{{"records a boot", `"boots"`}}},
 	}
@@ -63,6 +79,8 @@ type ledger struct {
 	sessions  map[string]*conversation
 	inputs    map[string]*input
 	approvals []*approval
+	chores    map[string]*chore
+	plans     map[string]*plan
 
 	lanes       map[string][]byte // snapshots
 	pieces      map[string]*piece
@@ -85,7 +103,7 @@ type item struct {
 func newLedger() ledger {
 	return ledger{
 		kinds: kinds(), inboxes: map[persistence.Address][]*item{},
-		sessions: map[string]*conversation{}, inputs: map[string]*input{},
+		sessions: map[string]*conversation{}, inputs: map[string]*input{}, chores: map[string]*chore{}, plans: map[string]*plan{},
 		lanes: map[string][]byte{}, pieces: map[string]*piece{},
 		shown: map[string]int{}, resends: map[string]bool{}, vetoed: map[string]bool{}, undelivered: map[string]string{},
 	}
@@ -118,7 +136,8 @@ func (w *world) record(c *persistence.Commit, hinted bool) {
 		w.absorb(record.Value)
 	}
 
-	consumed := w.consume(c)
+	w.plansIndexed(c)
+	tasks, consumed := w.tasksWritten(c), w.consume(c)
 	for _, envelope := range c.Send {
 		sent, to := &item{id: envelope.ID, hinted: hinted}, c.Receiver(envelope)
 		w.inboxes[to] = append(w.inboxes[to], sent)
@@ -133,6 +152,9 @@ func (w *world) record(c *persistence.Commit, hinted bool) {
 		if gone.consumed != nil {
 			gone.consumed()
 		}
+	}
+	for _, t := range tasks {
+		w.checkWhole(t)
 	}
 }
 

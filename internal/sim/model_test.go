@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 )
 
@@ -28,6 +29,9 @@ type say struct {
 	rank             int // its place among all that were queued; zero until it is
 	delivery         string
 	resent, unhinted bool
+
+	answers bool // it is a task's result, and its owner's to pass on
+	posted  bool // by a job
 }
 
 func (w *world) newSay(turn *input, to *place) *say {
@@ -37,6 +41,14 @@ func (w *world) newSay(turn *input, to *place) *say {
 	}
 	w.says = append(w.says, s)
 	return s
+}
+
+// audience returns where a turn's answer is to show, or nil if it is for another agent.
+func (in *input) audience() *place {
+	if in.chore != nil && in.chore.Type == task.Subagent {
+		return nil
+	}
+	return in.session.place
 }
 
 func (s *say) text() string {
@@ -86,7 +98,11 @@ func (m model) Complete(ctx context.Context, req *agent.Request, stream func(str
 	if calls := w.nextCalls(e.turn, messages); len(calls) > 0 {
 		return agent.Response{Calls: calls}, nil
 	}
-	text := w.newSay(e.turn, e.turn.session.place).text()
+	if (e.turn.chore != nil || e.turn.session.current.Woken) && w.chance(0.15) {
+		w.saw("model: stays silent")
+		return agent.Response{Text: "NO_REPLY"}, nil
+	}
+	text := w.newSay(e.turn, e.turn.audience()).text()
 	stream(text)
 	return agent.Response{Text: text, Truncated: w.strikes(w.weather.model)}, nil
 }
@@ -121,9 +137,16 @@ func (w *world) checkPairs(messages []*agent.Message) {
 }
 
 // jobsAtHand returns the jobs of the last turn that had any, which /retry takes up too.
+// A turn that tasks have woken has none.
 func (w *world) jobsAtHand(turn *input, messages []*agent.Message) (jobs []*job) {
+	if turn.chore != nil {
+		return []*job{turn.chore.job}
+	}
 	var last string
 	for _, message := range messages {
+		if message.Seq == 0 && strings.Contains(message.Text(), "Tell the user what matters") {
+			jobs, last = nil, message.Turn
+		}
 		if message.Speaker != agent.User || message.Seq == 0 { // Notes have no number.
 			continue
 		}
@@ -149,6 +172,9 @@ func (w *world) nextCalls(turn *input, messages []*agent.Message) (calls []agent
 		}
 	}
 
+	if calls = w.takeUp(turn); len(calls) > 0 {
+		return calls
+	}
 	for _, j := range w.jobsAtHand(turn, messages) {
 		for _, d := range j.deeds {
 			doubtful := outcomes[d] == agent.CallUnknown || outcomes[d] == agent.CallCancelled

@@ -43,13 +43,17 @@ type process struct {
 	permits   map[string]*permit
 	running   []*execution
 	exchanges []*exchange
+	commands  map[string]*background
 }
 
 func (w *world) boot() {
 	w.stored = w.stored.Reopen()
 	p := &process{
-		w: w, number: len(w.processes) + 1, exited: make(chan struct{}), permits: map[string]*permit{},
-		fuse: 1 + w.IntN(pick(w.dice, 4, 12, 40, 90)), recovering: w.unfinished(),
+		w: w, number: len(w.processes) + 1, exited: make(chan struct{}), permits: map[string]*permit{}, commands: map[string]*background{},
+		fuse: 1 + w.IntN(pick(w.dice, 4, 12, 40, 90)), recovering: w.inProgress(),
+	}
+	if w.weather.huntsTasks {
+		p.fuse += 40
 	}
 	w.process, w.processes = p, append(w.processes, p)
 	w.tell("boot %d, with work for %d actors", p.number, len(p.recovering))
@@ -69,6 +73,7 @@ func (p *process) options() []holdfast.Option {
 		holdfast.WithListener(&deafListener{closed: make(chan struct{})}),
 		holdfast.WithRestart(func() error { return nil }),
 		holdfast.WithTools(p.tools()...),
+		holdfast.WithCommands(p),
 		holdfast.WithHooks(p.hook()),
 		holdfast.WithProvider("simulated", func(string, config.Provider) (agent.Provider, error) { return model{p}, nil }),
 		holdfast.WithChannel("simulated", func(config.Channel, logrus.FieldLogger) (channels.Adapter, error) {
@@ -107,7 +112,7 @@ func (p *process) run(ctx context.Context, cfg config.Config, options []holdfast
 func (p *process) crash(how string) {
 	w := p.w
 	w.tell("CRASH %s", how)
-	if len(w.unfinished()) > 0 {
+	if len(w.inProgress()) > 0 {
 		w.saw(crashPoints)
 		w.saw("crash " + how)
 		if len(p.recovering) > 0 {

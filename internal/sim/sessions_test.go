@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/persistence"
@@ -20,6 +21,10 @@ type conversation struct {
 	open    []string // calls with no result
 	current intent
 
+	owned         []*chore
+	depth         int // among subagents
+	interruptions int // of its runs, in a row
+
 	// What is in flight was launched by this process, under this claim.
 	launcher *process
 	epoch    persistence.Epoch
@@ -30,6 +35,7 @@ type conversation struct {
 type intent struct {
 	ID       string
 	Input    int
+	Woken    bool
 	InFlight string `json:"in_flight"`
 	Launched time.Time
 	Calls    []struct{ ID string }
@@ -39,16 +45,18 @@ type intent struct {
 type input struct {
 	id       string
 	session  *conversation
-	job      *job // nil unless a person or caller wrote it
+	job      *job   // nil unless a person or caller wrote it
+	chore    *chore // if it is a task
 	fromChat bool
 	unjoined bool
 	end      *agent.Entry
-	// silent marks /resend, which the lane answers.
+	// silent marks /resend, which the lane answers, and a decision that is passed on.
 	silent bool
 
 	resumes, excused int  // excused counts the interruptions that were a drain's
 	doubtful         bool // a call of its turn has an unknown outcome
 	restarts         int
+	unfinished       []*chore // that the model has heard of, and not acted on
 }
 
 func (w *world) conversation(name string) *conversation {
@@ -59,8 +67,14 @@ func (w *world) conversation(name string) *conversation {
 }
 
 func (w *world) input(s *conversation, id string) *input {
+	if passed := w.inputs[id+" in "+s.name]; passed != nil {
+		return passed
+	}
 	if w.inputs[id] == nil {
-		w.inputs[id] = &input{id: id, session: s}
+		w.inputs[id] = &input{id: id, session: s, chore: w.chores[id]}
+		if w.chores[id] != nil {
+			w.errandBegun(w.inputs[id])
+		}
 	}
 	w.must(w.inputs[id].session == s, rightPlace, "input %s is in both %s and %s", id, s.name, w.inputs[id].session.name)
 	return w.inputs[id]
@@ -70,25 +84,45 @@ func (w *world) sessionReceived(c *persistence.Commit, envelope persistence.Enve
 	s := w.conversation(envelope.Name)
 	message := decode[struct {
 		Input *session.Input
+		Post  *session.Post
 		delivery.Report
+		task.Signal
 	}](w, envelope.Body)
-	if message.Undelivered != nil {
-		w.reported(s, message.Undelivered.Delivery)
-		return
-	}
 
-	in, command := w.input(s, message.Input.Turn), message.Input.Command
+	switch in := message.Input; {
+	case message.Undelivered != nil:
+		w.reported(s, message.Undelivered.Delivery)
+	case message.Post != nil:
+		w.posted(s, message.Post.Job, message.Post.Text)
+	case w.signalled(c, envelope, message.Signal, sent):
+	case in == nil:
+		w.saw("approval asked for a task")
+		w.must(w.conversation(c.Actor.Name).place.session == session.Name(s.name) || s.place == nil, rightPlace, "%s asks %s for an approval", c.Actor.Name, s.name)
+	case in.Errand != nil:
+		w.errandReceived(s, in)
+	case c.Actor.Kind == session.KindName && c.Actor.Name != s.name:
+		w.saw("approval passed on to a task")
+		first := w.inputs[in.Turn]
+		first.silent, w.inputs[in.Turn+" in "+s.name] = true, &input{id: in.Turn, session: s, fromChat: first.fromChat}
+	default:
+		w.inputReceived(c, s, in, sent)
+	}
+}
+
+func (w *world) inputReceived(c *persistence.Commit, s *conversation, message *session.Input, sent *item) {
+	in, command := w.input(s, message.Turn), message.Command
 	in.silent = command == session.CommandResend
 	stops := command == session.CommandStop || command == session.CommandNew
 	sent.ordered = command == "" || stops
-	if turn := w.inputs[s.current.ID]; stops && turn != nil {
+	if turn := w.inputs[s.current.ID]; stops {
 		sent.consumed = func() {
-			w.must(turn.end != nil, stoppedStaysStopped, "turn %s outlives the /%s of %s", turn.id, command, s.name)
+			w.must(turn == nil || turn.end != nil, stoppedStaysStopped, "the turn of %s outlives its /%s", s.name, command)
+			w.dismiss(s, "/"+string(command), everyChore)
 		}
 	}
 	if c.Actor.Kind == channels.KindName {
 		in.fromChat = true
-		w.admitted(w.job(message.Input.Origin.Name), in)
+		w.admitted(w.job(message.Origin.Name), in)
 	}
 }
 
@@ -140,6 +174,7 @@ func (w *world) sessionCommitted(c *persistence.Commit) {
 // resumed judges a turn that goes on after another incarnation left it in flight.
 func (w *world) resumed(s *conversation, turn *input, now intent, launched bool) {
 	w.note("turn resumed", turn.id)
+	w.must(turn.chore == nil, neverRelaunched, "%s is resumed in %s", turn.id, s.name)
 	turn.resumes++
 	if s.launcher.draining {
 		w.saw("turn resumed after a drain cut it short")

@@ -26,6 +26,8 @@ type weather struct {
 	lag, store, model, tool, platform, panics float64
 
 	messageHook, replyHook bool
+	// huntsTasks lets processes live long enough to delegate, and aims the kills at that.
+	huntsTasks bool
 }
 
 // place is a chat, or a way in through the API.
@@ -64,7 +66,7 @@ func (w *world) furnish(stateDir string) {
 	some := func(usual float64) float64 { return pick(w.dice, 0, usual, usual, 4*usual) }
 	w.weather = weather{
 		lag: some(0.01), store: some(0.01), model: some(0.06), tool: some(0.08), platform: some(0.1), panics: some(0.01),
-		messageHook: w.chance(0.25), replyHook: w.chance(0.3),
+		messageHook: w.chance(0.25), replyHook: w.chance(0.3), huntsTasks: w.chance(0.25),
 	}
 
 	channel := config.Channel{Type: "simulated", Token: "channel-token-0", Owners: []string{owner}, AllowFrom: []string{member}, Pace: new(w.chance(0.3))}
@@ -75,7 +77,10 @@ func (w *world) furnish(stateDir string) {
 		Auth:      config.Auth{Token: token},
 		Providers: map[string]config.Provider{"p": {API: "simulated", BaseURL: "http://127.0.0.1/v1", APIKey: "provider-key-7d03"}},
 		Channels:  map[string]config.Channel{plain: channel, keyed: settling},
-		Limits:    config.Limits{TurnSteps: pick(w.dice, 3, 20, 20), TurnTime: pick(w.dice, 20*time.Second, time.Hour), ApprovalTime: 40 * time.Second},
+		Limits: config.Limits{
+			TurnSteps: pick(w.dice, 3, 20, 20), TurnTime: pick(w.dice, 20*time.Second, time.Hour), ApprovalTime: 40 * time.Second,
+			Subagents: pick(w.dice, 2, 5), SubagentDepth: pick(w.dice, 1, 3, 3), TreeSteps: pick(w.dice, 20, 1000, 1000), BackgroundCommands: pick(w.dice, 1, 16),
+		},
 		Recovery: config.Recovery{
 			Attempts: pick(w.dice, 2, 3, 3), MaxAge: time.Hour,
 			// The odd microseconds keep its end off the instants at which a drain polls.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/memory"
 )
@@ -47,7 +49,7 @@ func (s store) decide(c *persistence.Commit) error {
 	before, after := "before a commit: "+shape, "after a commit: "+shape
 	// The fuse alone would seldom end at a rare sort of commit.
 	untried := w.seen["crash "+before]+w.seen["crash "+after] == 0
-	dies := w.deadly && (p.fuse <= 0 || (untried && w.chance(0.15)))
+	dies := w.deadly && (p.fuse <= 0 || (untried && w.chance(w.aim(c, shape))))
 
 	switch {
 	case dies && w.chance(0.5):
@@ -70,6 +72,17 @@ func (s store) decide(c *persistence.Commit) error {
 		return s.apply(c, false)
 	}
 	return s.apply(c, true)
+}
+
+// aim returns the likelihood of a kill at a sort of commit that has had none.
+func (w *world) aim(c *persistence.Commit, shape string) float64 {
+	switch {
+	case !w.weather.huntsTasks:
+		return 0.15
+	case c.Actor.Kind == task.CommandKind, strings.HasSuffix(shape, "tasks"), strings.HasSuffix(shape, "job"):
+		return 0.5
+	}
+	return 0.02
 }
 
 // loseHints hides the ids of the items that a commit sent to others, who then ignore the hints.

@@ -37,8 +37,42 @@ func tools() []*tool {
 		{name: "undo", replay: agent.Unsafe, likelihood: 0.15},
 		{name: poisonTool, replay: agent.Safe, likelihood: 0.015},
 		{name: "message", replay: agent.Transactional, likelihood: 0.15, arguments: (*world).messageArguments},
-		{name: restartTool, replay: agent.Transactional, likelihood: 0.04, arguments: func(*world, *call) string { return "{}" }},
+		{name: backgroundTool, replay: agent.Unsafe, likelihood: 0.12},
+		{name: execTool, replay: agent.Unsafe},
+		{name: spawnTool, replay: agent.Transactional, likelihood: 0.15, arguments: (*world).spawnArguments},
+		{name: yieldTool, replay: agent.Transactional, arguments: noArguments},
+		{name: sendTool, replay: agent.Transactional, arguments: (*world).sendArguments},
+		{name: cronTool, replay: agent.Transactional, likelihood: 0.07, arguments: (*world).cronArguments},
+		{name: restartTool, replay: agent.Transactional, likelihood: 0.04, arguments: noArguments},
 	}
+}
+
+func noArguments(*world, *call) string { return "{}" }
+
+func (w *world) tool(name string) *tool {
+	return w.tools[slices.IndexFunc(w.tools, func(t *tool) bool { return t.name == name })]
+}
+
+// wishes draws what a job wants done. Spawns come in batches, and are mostly waited for.
+func (w *world) wishes() (deeds []*deed) {
+	var delegates bool
+	for _, t := range w.tools {
+		likelihood := t.likelihood
+		if w.weather.huntsTasks && (t.name == spawnTool || t.name == backgroundTool || t.name == cronTool) {
+			likelihood *= 2
+		}
+		if !w.chance(likelihood) {
+			continue
+		}
+		deeds, delegates = append(deeds, &deed{tool: t}), delegates || t.name == spawnTool || t.name == backgroundTool
+		for t.name == spawnTool && w.chance(0.4) {
+			deeds = append(deeds, &deed{tool: t})
+		}
+	}
+	if delegates && w.chance(0.6) {
+		deeds = append(deeds, &deed{tool: w.tool(yieldTool)})
+	}
+	return deeds
 }
 
 // call is one that the model has made.
@@ -49,6 +83,12 @@ type call struct {
 	turn          *input
 	say           *say // of the message tool
 	ran           int
+	done          bool // its stored result says so
+
+	hands        *job        // to a subagent
+	background   *background // that it has left running
+	chore        *chore      // that either has become
+	adds, orders *plan
 }
 
 func (c *call) output() string { return "did " + c.id + "." }
@@ -70,11 +110,27 @@ func (w *world) messageArguments(c *call) string {
 		c.say = w.newSay(c.turn, to)
 		return fmt.Sprintf(`{"text":%q,"channel":%q,"chat":%q}`, c.say.text(), to.route.Channel, to.route.Chat)
 	}
-	c.say = w.newSay(c.turn, c.turn.session.place)
-	return fmt.Sprintf(`{"text":%q,"final":%t}`, c.say.text(), w.chance(0.3))
+	final := w.chance(0.3)
+	c.say = w.newSay(c.turn, c.turn.audience())
+	c.say.answers = final && c.turn.chore != nil
+	return fmt.Sprintf(`{"text":%q,"final":%t}`, c.say.text(), final)
 }
 
 func (w *world) call(id string) *call { return w.calls[leadingNumber(strings.TrimPrefix(id, "call-"))] }
+
+// scheduledCall is the id of the call that the gateway itself makes for a job's command.
+const scheduledCall = "command"
+
+func (w *world) callOf(turn *input, id string) *call {
+	if id != scheduledCall {
+		return w.call(id)
+	}
+	t := turn.chore
+	if t.exec == nil {
+		t.exec = &call{deed: t.job.deeds[0], id: t.ID, job: t.job, turn: turn}
+	}
+	return t.exec
+}
 
 func (w *world) callWith(arguments string) *call {
 	return w.calls[slices.IndexFunc(w.calls, func(c *call) bool { return c.arguments == arguments })]
@@ -92,16 +148,24 @@ func (p *process) tools() (simulated []agent.Tool) {
 
 func (p *process) runTool(ctx context.Context, scope agent.Scope, arguments json.RawMessage) (string, error) {
 	id := "call-" + strconv.Itoa(strings.Count(string(arguments), " "))
-	e := p.begin(ctx, "tool "+id)
+	what := "tool " + id
+	if strings.HasPrefix(string(arguments), `{"command"`) {
+		id, what = scheduledCall, "tool of "+scope.Session
+	}
+	e := p.begin(ctx, what)
 	if e == nil {
 		return "", cutShort(ctx)
 	}
 
 	w := p.w
-	c := w.call(id)
+	c := w.callOf(e.turn, id)
 	w.ran(c, scope)
 	if c.tool.name == poisonTool {
 		p.crash("by a poison turn")
+		return "", cutShort(ctx)
+	}
+	if w.deadly && w.weather.huntsTasks && c.turn.chore != nil && c.tool.replay == agent.Unsafe && w.chance(0.4) {
+		p.crash("within a task's unsafe call")
 		return "", cutShort(ctx)
 	}
 	if !p.work(e, w.weather.tool) {
@@ -111,6 +175,9 @@ func (p *process) runTool(ctx context.Context, scope agent.Scope, arguments json
 	if w.strikes(w.weather.tool) {
 		return c.output(), errors.New("the simulated tool failed")
 	}
+	if c.tool.name == backgroundTool && scope.Tasks != nil {
+		p.leaveRunning(ctx, c, scope.Tasks)
+	}
 	return c.output(), nil
 }
 
@@ -118,6 +185,9 @@ func (p *process) runTool(ctx context.Context, scope agent.Scope, arguments json
 func (w *world) ran(c *call, scope agent.Scope) {
 	w.saw("tool: " + c.tool.name)
 	w.must(scope.Session == c.turn.session.name, rightPlace, "%s runs for %s", c.id, scope.Session)
+	w.checkAuthority(c.id, c.job, scope.Sender, scope.Role)
+	w.must(scope.Access != config.AccessFull || scope.Role == config.RoleOwner, noMoreAuthority, "%s has full access, as %s", c.id, scope.Role)
+	c.acted = c.acted || c.tool.replay != agent.Safe
 	c.ran++
 	c.runs++
 
@@ -129,6 +199,9 @@ func (w *world) ran(c *call, scope agent.Scope) {
 		w.must(false, neverRepeated, "%s runs a second time", c.id)
 	case c.runs > 1:
 		w.authorize(c, "a repeat")
+		if t := c.turn.chore; t != nil && t.call != nil && t.call.continues != nil {
+			w.saw("subagent: repeats a doubtful call with approval")
+		}
 	case c.tool.name == askedTool:
 		w.authorize(c, "the config asks")
 	case c.turn.doubtful && scope.Access != config.AccessFull:

@@ -88,6 +88,13 @@ const (
 	oneExecutor          = "a session has one executor"
 	firstDecisionCounts  = "an approval is decided once, and by an owner"
 	strangersStayOut     = "a stranger gets only a pairing code"
+	taskEndsOnce         = "a task ends exactly once, and as it really did"
+	resultArrivesOnce    = "a task's result reaches its owner exactly once"
+	spawnedWithItsCall   = "a task or job exists if and only if its call committed"
+	neverRelaunched      = "a task does not go on by itself after a crash"
+	stopReachesTheTree   = "a stop reaches every task below"
+	noMoreAuthority      = "work has no more authority than whoever asked for it"
+	slotRunsOnce         = "a slot runs once, or is recorded as skipped"
 	noPanic              = "the gateway itself neither panics nor fails to run"
 	allWorkEnds          = "all work ends"
 )

@@ -39,6 +39,9 @@ func traffic() []happening {
 		command("/status"),
 		{"operator: decide", 1, (*world).decideAsOperator},
 		{"operator: resend", 1, (*world).resendAsOperator},
+		{"operator: cancel a task", 1, (*world).cancelAsOperator},
+		{"operator: add a job", 1, (*world).scheduleAsOperator},
+		{"operator: order a job", 2, (*world).orderAsOperator},
 	}
 }
 
@@ -49,6 +52,8 @@ type job struct {
 	written            time.Time
 	deeds              []*deed
 	spoken             bool // it is a request, and no mere command
+
+	plan *plan // if it is a schedule
 
 	input       *input // once it is stored
 	transcribed bool
@@ -84,12 +89,7 @@ func (w *world) ask(at *place, prefix string) {
 	}
 
 	j := w.write(at, prefix+w.nextJob())
-	j.spoken = true
-	for _, t := range w.tools {
-		if w.chance(t.likelihood) {
-			j.deeds = append(j.deeds, &deed{tool: t})
-		}
-	}
+	j.spoken, j.deeds = true, w.wishes()
 }
 
 // write sends a text by the way that a place has.

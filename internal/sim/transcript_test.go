@@ -22,10 +22,18 @@ func (w *world) appended(s *conversation, c *persistence.Commit, entry *agent.En
 
 	switch entry.Speaker {
 	case agent.User:
+		if t := w.chores[entry.Turn]; t != nil {
+			w.must(entry.Text() == t.Label, rightPlace, "%s is asked %q", t.ID, entry.Text())
+			break
+		}
 		j := w.job(entry.Text())
 		w.must(!j.transcribed, handedOverOnce, "%s enters a transcript a second time", j.name)
 		j.transcribed = true
 		w.admitted(j, w.input(s, cmp.Or(entry.Input, entry.Turn)))
+	case agent.Notice:
+		w.stopConfirmed(s, entry.Text())
+	case agent.Note:
+		w.noted(s, entry)
 	case agent.Assistant:
 		w.responded(s, entry)
 	case agent.ToolResult:
@@ -51,7 +59,7 @@ func (w *world) responded(s *conversation, entry *agent.Entry) {
 	w.must(len(s.open) == 0, oneResult, "%s goes on though %v have none", s.name, s.open)
 	for _, made := range entry.Calls {
 		s.open = append(s.open, made.ID)
-		w.must(w.call(made.ID).turn.id == entry.Turn, stoppedStaysStopped, "%s of another turn enters turn %s", made.ID, entry.Turn)
+		w.must(w.callOf(w.input(s, entry.Turn), made.ID).turn.id == entry.Turn, stoppedStaysStopped, "%s of another turn enters turn %s", made.ID, entry.Turn)
 	}
 	if len(entry.Calls) == 0 {
 		said, _ := w.say(entry.Text())
@@ -68,7 +76,9 @@ func (w *world) resulted(s *conversation, entry *agent.Entry) {
 	}
 	s.open = s.open[1:]
 
-	c := w.call(entry.CallID)
+	c := w.callOf(w.input(s, entry.Turn), entry.CallID)
+	c.done, c.doubted = entry.Outcome == agent.CallDone, entry.Outcome == agent.CallUnknown
+	w.delegated(c)
 	switch entry.Outcome {
 	case agent.CallDone, agent.CallFailed:
 		w.transacted(s, c)
@@ -81,16 +91,28 @@ func (w *world) resulted(s *conversation, entry *agent.Entry) {
 	}
 }
 
+// delegated judges a call that may have handed out work.
+func (w *world) delegated(c *call) {
+	switch {
+	case c.tool.name == cronTool:
+		w.scheduled(c)
+	case c.hands != nil, c.background != nil:
+		w.must(c.done == (c.chore != nil), spawnedWithItsCall, "%s and the task that it starts do not agree", c.id)
+	}
+}
+
 // transacted judges a finished call whose effect is part of the same commit.
 func (w *world) transacted(s *conversation, c *call) {
 	if c.tool.replay != agent.Transactional {
 		return
 	}
 	w.saw("tool: " + c.tool.name)
-	if c.say != nil {
+	c.acted = true
+	if c.say != nil && !c.say.answers {
 		w.must(c.say.rank > 0 || !c.say.to.chat(), handedOverOnce, "%s of %s is done, and %s is not queued", c.id, s.name, c.say.name)
 	}
 	if c.tool.name == restartTool {
+		w.must(c.turn.chore == nil, noMoreAuthority, "a task restarts the gateway")
 		c.turn.restarts++
 		w.process.draining = true
 		w.must(c.turn.restarts == 1, boundedRecovery, "turn %s restarts the gateway again", c.turn.id)
@@ -108,6 +130,11 @@ func (w *world) turnEnded(s *conversation, c *persistence.Commit, entry *agent.E
 	w.seen["input joined a turn"] += len(entry.End.Joined)
 	w.must(status != agent.TurnTombstoned || turn.resumes >= w.config.Recovery.Attempts, boundedRecovery,
 		"turn %s is tombstoned after only %d attempts", turn.id, turn.resumes)
+
+	w.releaseChildren(turn)
+	if turn.chore != nil {
+		w.errandEnded(turn)
+	}
 
 	// The command or newer message that cancels a turn speaks for it, and refusals share a reminder.
 	if !turn.fromChat || entry.Text() == "" || status == agent.TurnCancelled || status == agent.TurnRefused {

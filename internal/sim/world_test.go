@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -138,12 +139,18 @@ func (w *world) calm() {
 
 	var look func()
 	look = func() {
+		w.retirePlans()
 		left := w.unfinished()
 		w.settled = len(left) == 0 && w.callers == 0 && w.unconfirmed() == 0
 		w.must(time.Now().Before(deadline), allWorkEnds, "left are the actors %v, %d callers and %d updates", left, w.callers, w.unconfirmed())
 		w.after(5*time.Second, "look", look)
 	}
 	w.after(0, "look", look)
+}
+
+// inProgress leaves out of the unfinished those that only sleep until a slot.
+func (w *world) inProgress() []persistence.Address {
+	return slices.DeleteFunc(w.unfinished(), w.sleeps)
 }
 
 // unfinished returns the actors that have work in the store.
