@@ -11,6 +11,9 @@
 //	go test ./internal/sim -timeout 0 -seeds 100000    # longer
 //	go test ./internal/sim -v -seed 17 -seeds 1 -story # one seed, with its whole trace
 //
+// The model also spawns and continues subagents, schedules jobs and leaves commands
+// running. A table of commands and an exec tool stand in for the operating system.
+//
 // A new kind of actor is a row in kinds, of work a row in traffic, of tool a row
 // in tools, and of fault a row in troubles.
 //

@@ -29,7 +29,7 @@ type plan struct {
 	id      string // once it is stored
 	stored  storedPlan
 	removed bool
-	resumed bool      // somebody has asked for that
+	resumes int       // that somebody has asked for
 	owed    time.Time // the first slot that has neither run nor been skipped
 
 	runs  map[int]cron.Run
@@ -119,7 +119,9 @@ func (w *world) order(p *plan, order string) {
 	if order == "remove" {
 		method, path = http.MethodDelete, strings.TrimSuffix(path, "/remove")
 	}
-	p.resumed = p.resumed || order == "resume"
+	if order == "resume" {
+		p.resumes++
+	}
 	w.operate(method, path, func() {
 		w.saw("cron: " + order + " by the operator")
 		w.must(order != "remove" || p.removed, acknowledgedIsStored, "the removal of %s is acknowledged, and it is still stored", p.id)

@@ -12,7 +12,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// onceTriesMax is how often a slot that comes once may be started.
+// onceTriesMax is how often a slot that comes once may be started. A resume forgives its failures.
 const onceTriesMax = 3
 
 // storedPlan is the part of a job's snapshot that is judged.
@@ -107,7 +107,7 @@ func (w *world) planCommitted(c *persistence.Commit) {
 		}
 	}
 	// The slots of a pause are owed to nobody.
-	if p.every > 0 && p.resumed && p.stored.Paused != "" && stored.Next.After(p.owed) {
+	if p.every > 0 && p.resumes > 0 && p.stored.Paused != "" && stored.Next.After(p.owed) {
 		p.owed = stored.Next
 	}
 	w.must(p.every == 0 || !stored.Next.After(p.owed), slotRunsOnce, "%s passes its slot at %s with no record", p.id, p.owed)
@@ -144,7 +144,7 @@ func (w *world) onceStarted(p *plan, t *chore) {
 		w.must(!acted && earlier.State != task.Succeeded, slotRunsOnce, "%s runs again after %s, which had acted or succeeded", p.id, earlier.ID)
 	}
 	p.tries = append(p.tries, t)
-	w.must(len(p.tries) <= onceTriesMax, boundedRecovery, "%s is tried %d times", p.id, len(p.tries))
+	w.must(len(p.tries) <= onceTriesMax*(1+p.resumes), boundedRecovery, "%s is tried %d times", p.id, len(p.tries))
 }
 
 func (w *world) auditPlans() {
