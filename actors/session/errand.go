@@ -120,6 +120,7 @@ func (m *machine) finishErrand(tx *tx, e ending) {
 // interruptErrand ends an errand that a crash cut short, by the path of any other end.
 func (m *machine) interruptErrand(tx *tx) {
 	m.halt(tx, "the gateway restarted")
+	m.inheritDoubts()
 	text := "Interrupted by a restart of the gateway."
 	if m.name.Channel() == ChannelSubagent {
 		if m.Delegate.Interruptions++; m.Delegate.Interruptions > continuationsMax {
@@ -131,6 +132,19 @@ func (m *machine) interruptErrand(tx *tx) {
 	m.finish(tx, m.explained(text, agent.End{Status: agent.TurnInterrupted}))
 	if m.Tombstone != nil {
 		m.skipWaiting(tx, agent.TurnRefused, text)
+	}
+}
+
+// inheritDoubts takes over the doubts of children whose ends the model will never hear.
+func (m *machine) inheritDoubts() {
+	t := m.Turn
+	for _, c := range m.Children {
+		switch {
+		case c.running():
+			t.Doubts = t.Doubts.With(c.Call...)
+		case c.Ended != nil && c.Ended.State.Unfinished():
+			t.Doubts = t.Doubts.With(c.Ended.Doubts...)
+		}
 	}
 }
 

@@ -52,15 +52,28 @@ func (w *world) takeUp(turn *input) (calls []agent.Call) {
 		case w.chance(0.7):
 			calls = append(calls, w.newCall(turn, t.job, &deed{tool: w.tool(sendTool), continues: t}))
 		default:
-			for _, d := range t.job.deeds {
-				if d.doubted {
-					w.saw("model: repeats a subagent's doubtful call")
-					calls = append(calls, w.newCall(turn, t.job, d))
-				}
-			}
+			calls = append(calls, w.takeOver(turn, t, "model: repeats a subagent's doubtful call")...)
 		}
 	}
 	turn.unfinished = nil
+	return calls
+}
+
+// takeOver returns the doubtful calls of an interrupted subagent, and of those below it.
+// One that had not reported by the time its parent ended is left out: the gateway
+// cancels it, and does not pass its doubts up.
+func (w *world) takeOver(turn *input, t *chore, event string) (calls []agent.Call) {
+	for _, d := range t.job.deeds {
+		if d.doubted {
+			w.saw(event)
+			calls = append(calls, w.newCall(turn, t.job, d))
+		}
+	}
+	for _, below := range w.conversation(t.Runner.Name).owned {
+		if below.Type == task.Subagent && below.State == task.Interrupted && below.call.turn.chore == t && !below.cancelled {
+			calls = append(calls, w.takeOver(turn, below, "model: repeats a doubtful call from further down")...)
+		}
+	}
 	return calls
 }
 
