@@ -71,7 +71,7 @@ func (w *world) commandReceived(c *persistence.Commit, envelope persistence.Enve
 		task.Signal
 	}](w, envelope.Body)
 	if !w.signalled(c, envelope, message.Signal, sent) {
-		w.handOver(message.Adopt.Task.ID, actorOf(c.Receiver(envelope)))
+		w.handOver(message.Adopt.Task.ID, actorOf(c.Receiver(envelope)), sent)
 	}
 }
 

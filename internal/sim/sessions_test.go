@@ -99,7 +99,7 @@ func (w *world) sessionReceived(c *persistence.Commit, envelope persistence.Enve
 		w.saw("approval asked for a task")
 		w.must(w.conversation(c.Actor.Name).place.session == session.Name(s.name) || s.place == nil, rightPlace, "%s asks %s for an approval", c.Actor.Name, s.name)
 	case in.Errand != nil:
-		w.errandReceived(s, in)
+		w.errandReceived(s, in, sent)
 	case c.Actor.Kind == session.KindName && c.Actor.Name != s.name:
 		w.saw("approval passed on to a task")
 		first := w.inputs[in.Turn]

@@ -78,8 +78,8 @@ func (w *world) takeOver(turn *input, t *chore, event string) (calls []agent.Cal
 }
 
 // errandReceived judges a task that is sent to a session.
-func (w *world) errandReceived(s *conversation, in *session.Input) {
-	t := w.handOver(in.Turn, task.Actor{Kind: session.KindName, Name: s.name})
+func (w *world) errandReceived(s *conversation, in *session.Input, sent *item) {
+	t := w.handOver(in.Turn, task.Actor{Kind: session.KindName, Name: s.name}, sent)
 	w.checkAuthority(t.ID, t.job, in.Origin.Sender, in.Origin.Role)
 	home := t.job.place
 	w.must(in.Origin.Route == nil && !home.chat() || in.Origin.Route != nil && *in.Origin.Route == home.route,

@@ -21,7 +21,7 @@ type chore struct {
 	exec *call
 
 	doubtful  bool        // the turn that asked for it was, by then
-	handed    bool        // its runner has been sent it
+	handed    *item       // in its runner's inbox
 	result    *task.Ended // once that is in its owner's inbox
 	told      bool        // its owner has acted on the result
 	cancelled bool        // its owner has told it to stop
@@ -71,7 +71,7 @@ func actorOf(a persistence.Address) task.Actor { return task.Actor{Kind: a.Kind,
 
 // checkWhole judges a task once all of the commit that wrote it has been seen.
 func (w *world) checkWhole(t *chore) {
-	w.must(t.handed, spawnedWithItsCall, "%s is opened, and the commit sends its runner nothing", t.ID)
+	w.must(t.handed != nil, spawnedWithItsCall, "%s is opened, and the commit sends its runner nothing", t.ID)
 	w.must(t.call == nil || t.call.done, spawnedWithItsCall, "%s is opened, and the commit has no result for its call", t.ID)
 	w.must(t.State.Open() || t.result != nil, resultArrivesOnce, "%s ends, and the commit sends its owner nothing", t.ID)
 	if turn := w.inputs[t.ID]; turn != nil {
@@ -80,11 +80,11 @@ func (w *world) checkWhole(t *chore) {
 }
 
 // handOver judges a task on its way to its runner.
-func (w *world) handOver(id string, to task.Actor) *chore {
+func (w *world) handOver(id string, to task.Actor, sent *item) *chore {
 	t := w.chores[id]
-	w.must(!t.handed, handedOverOnce, "%s is handed out a second time", id)
+	w.must(t.handed == nil, handedOverOnce, "%s is handed out a second time", id)
 	w.must(t.Runner == to, rightPlace, "%s is for %v, and is sent to %v", id, t.Runner, to)
-	t.handed = true
+	t.handed = sent
 	return t
 }
 
@@ -104,15 +104,20 @@ func (w *world) signalled(c *persistence.Commit, envelope persistence.Envelope, 
 		if t.Owner == actorOf(c.Actor) {
 			t.cancelled, t.dismissed = true, t.Type != task.Cron
 		}
-		sent.consumed = func() { w.cancelHeard(t) }
+		sent.consumed = func() { w.cancelHeard(t, c.Receiver(envelope)) }
 	default:
 		return false
 	}
 	return true
 }
 
-// cancelHeard judges a runner that has taken the order to stop.
-func (w *world) cancelHeard(t *chore) {
+// cancelHeard judges a runner that has taken the order to stop. Like any item, the order
+// can overtake a task whose wake-up was lost.
+func (w *world) cancelHeard(t *chore, runner persistence.Address) {
+	if !t.handed.hinted && slices.Contains(w.inboxes[runner], t.handed) {
+		w.note("a cancellation overtakes its task", t.ID)
+		return
+	}
 	if t.Type == task.Command {
 		t.call.background.doomed = true
 		return
