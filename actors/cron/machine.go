@@ -56,8 +56,6 @@ func (m *machine) Receive(tx *tx, msg message) error {
 		j.apply(*msg.Edit)
 	case msg.Ended != nil:
 		m.runEnded(tx, msg.Ended)
-	case msg.Undelivered != nil:
-		tx.Send(session.KindName, string(j.Session), actors.Encode(msg.Report)) // Its chat's session can offer /resend.
 	case msg.Action != "":
 		return m.act(tx, msg.Action)
 	}
@@ -71,7 +69,8 @@ func (m *machine) act(tx *tx, order action) error {
 		m.pause(tx, "on request")
 	case resume:
 		// Slots that passed meanwhile were not missed, but a job that runs once still owes its run.
-		if j.Paused != "" && !j.Schedule.Once() {
+		// The schedule never moves back, even if the clock has.
+		if j.Paused != "" && !j.Schedule.Once() && !tx.Now.Before(j.Next) {
 			j.Next = j.Schedule.Next(tx.Now)
 		}
 		j.Paused = ""

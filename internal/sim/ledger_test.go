@@ -6,54 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast-gateway/holdfast/actors/delivery"
-	"github.com/holdfast-gateway/holdfast/actors/guardian"
-	"github.com/holdfast-gateway/holdfast/actors/session"
-	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
-
-// kind is what the simulation knows of a kind of actor. Any of its functions may be nil.
-type kind struct {
-	name string
-	// shapes are its sorts of commit. The process must die before and after each.
-	shapes []shape
-	// received judges an item that a commit has put in its inbox.
-	received func(*world, *persistence.Commit, persistence.Envelope, *item)
-	// committed judges a commit of its own, after the items that it sent.
-	committed func(*world, *persistence.Commit)
-	// audit judges what is left when the run has come to rest.
-	audit func(*world)
-}
-
-// shape is a commit that has a mark in its snapshot, or writes a record of the kind so named.
-type shape struct{ name, mark string }
-
-func kinds() []kind {
-	return []kind{
-		{
-			name: session.KindName,
-			shapes: []shape{
-				{"asks the model", `"in_flight":"model"`},
-				{"calls a tool", `"in_flight":"tool"`},
-				{"runs a hook", `"in_flight":"hook"`},
-				{"asks for approval", `"approval":{`},
-				{"awaits a restart", `"sentinel":{`},
-				{"is tombstoned", `"tombstone":{`},
-				{"parks", `"turn":{`},
-				{"ends a turn", "entry"},
-			},
-			received: (*world).sessionReceived, committed: (*world).sessionCommitted, audit: (*world).auditInputs,
-		},
-		{
-			name:     delivery.KindName,
-			shapes:   []shape{{"sends", `"sending":true`}, {"holds a part", "held"}, {"pauses", `"not_before"`}, {"writes a receipt", "receipt"}},
-			received: (*world).laneReceived, committed: (*world).laneCommitted, audit: (*world).auditDeliveries,
-		},
-		{name: channels.KindName, shapes: []shape{{"accepts a batch", "seen"}}},
-		{name: guardian.KindName, shapes: []shape{{"records a boot", `"boots"`}}},
-	}
-}
 
 // ledger is what the commits that reached the store add up to.
 type ledger struct {
@@ -63,6 +17,8 @@ type ledger struct {
 	sessions  map[string]*conversation
 	inputs    map[string]*input
 	approvals []*approval
+	chores    map[string]*chore
+	plans     map[string]*plan
 
 	lanes       map[string][]byte // snapshots
 	pieces      map[string]*piece
@@ -85,7 +41,7 @@ type item struct {
 func newLedger() ledger {
 	return ledger{
 		kinds: kinds(), inboxes: map[persistence.Address][]*item{},
-		sessions: map[string]*conversation{}, inputs: map[string]*input{},
+		sessions: map[string]*conversation{}, inputs: map[string]*input{}, chores: map[string]*chore{}, plans: map[string]*plan{},
 		lanes: map[string][]byte{}, pieces: map[string]*piece{},
 		shown: map[string]int{}, resends: map[string]bool{}, vetoed: map[string]bool{}, undelivered: map[string]string{},
 	}
@@ -118,7 +74,8 @@ func (w *world) record(c *persistence.Commit, hinted bool) {
 		w.absorb(record.Value)
 	}
 
-	consumed := w.consume(c)
+	w.plansIndexed(c)
+	tasks, consumed := w.tasksWritten(c), w.consume(c)
 	for _, envelope := range c.Send {
 		sent, to := &item{id: envelope.ID, hinted: hinted}, c.Receiver(envelope)
 		w.inboxes[to] = append(w.inboxes[to], sent)
@@ -133,6 +90,9 @@ func (w *world) record(c *persistence.Commit, hinted bool) {
 		if gone.consumed != nil {
 			gone.consumed()
 		}
+	}
+	for _, t := range tasks {
+		w.checkWhole(t)
 	}
 }
 
