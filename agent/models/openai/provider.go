@@ -150,8 +150,7 @@ func newTransport() *http.Transport {
 		TLSHandshakeTimeout: connectTimeout,
 		MaxIdleConnsPerHost: idleConnectionsMax,
 		IdleConnTimeout:     time.Minute,
-		DisableCompression:  true,     // A compressor would hold pieces back.
-		WriteBufferSize:     16 << 10, // A short conversation then leaves in one write.
+		DisableCompression:  true, // A compressor would hold pieces back.
 
 		ForceAttemptHTTP2: true,
 		// Without pings, a dead connection would take every new call with it.
