@@ -21,6 +21,7 @@ type conversation struct {
 	open    []string // calls with no result
 	current intent
 
+	tombstoned    bool
 	owned         []*chore
 	depth         int // among subagents
 	interruptions int // of its runs, in a row
@@ -150,8 +151,12 @@ func (w *world) sessionCommitted(c *persistence.Commit) {
 		}
 	}
 
-	was, now := s.current, decode[struct{ Turn intent }](w, c.Snapshot).Turn
-	s.current = now
+	stored := decode[struct {
+		Turn      intent
+		Tombstone *struct{}
+	}](w, c.Snapshot)
+	was, now := s.current, stored.Turn
+	s.current, s.tombstoned = now, stored.Tombstone != nil
 	if was.ID != "" && was.ID != now.ID {
 		w.must(w.inputs[was.ID].end != nil, oneVisibleEnd, "turn %s vanishes with no end", was.ID)
 	}

@@ -170,8 +170,7 @@ func (w *world) stopConfirmed(s *conversation, text string) {
 func (w *world) releaseChildren(turn *input) {
 	s, status := turn.session, turn.end.End.Status
 	switch {
-	case status == agent.TurnTombstoned:
-		w.dismiss(s, "a tombstone", everyChore)
+	case status == agent.TurnTombstoned && s.place != nil: // Their results wait for whoever lifts it.
 	case turn.chore != nil:
 		w.dismiss(s, "the end of the task above", func(t *chore) bool { return t.call.turn == turn })
 	case s.place == nil || s.place.completions:

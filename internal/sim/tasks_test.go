@@ -144,7 +144,8 @@ func everyChore(*chore) bool { return true }
 func (w *world) auditTasks() {
 	for _, t := range inKeyOrder(w.chores) {
 		w.must(!t.State.Open(), taskEndsOnce, "%s is still %s", t.ID, t.State)
-		w.must(t.told || t.dismissed, resultArrivesOnce, "%v never hears that %s is %s", t.Owner, t.ID, t.State)
+		waits := t.Owner.Kind == session.KindName && w.conversation(t.Owner.Name).tombstoned
+		w.must(t.told || t.dismissed || waits, resultArrivesOnce, "%v never hears that %s is %s", t.Owner, t.ID, t.State)
 	}
 }
 
