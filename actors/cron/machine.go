@@ -95,6 +95,12 @@ func (m *machine) act(tx *tx, order action) error {
 
 func (m *machine) pause(tx *tx, why string) {
 	j := m.Job
+	if j.Paused == "" && !j.Schedule.Once() && !j.Next.IsZero() && !tx.Now.Before(j.Next) {
+		// These came before the pause, and a resume would pass them with no record.
+		overdue, _ := j.Schedule.Due(j.Next, tx.Now, 1)
+		m.skip(tx, Run{Slot: j.Next, Slots: overdue}, "the job was paused")
+		j.Next = j.Schedule.Next(tx.Now)
+	}
 	j.Paused = why
 	if len(j.Due) > 0 && j.Schedule.Once() && !j.Due[0].Manual {
 		j.Next = j.Due[0].Slot
