@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -127,7 +128,6 @@ func (m *machine) finishErrand(tx *tx, e ending) {
 // interruptErrand ends an errand that a crash cut short, by the path of any other end.
 func (m *machine) interruptErrand(tx *tx) {
 	m.halt(tx, "the gateway restarted")
-	m.inheritDoubts()
 	text := "Interrupted by a restart of the gateway."
 	if m.name.Channel() == ChannelSubagent {
 		if m.Delegate.Interruptions++; m.Delegate.Interruptions > continuationsMax {
@@ -142,17 +142,21 @@ func (m *machine) interruptErrand(tx *tx) {
 	}
 }
 
-// inheritDoubts takes over the doubts of children whose ends the model will never hear.
-func (m *machine) inheritDoubts() {
+// gatherDoubts takes over, for an errand that was interrupted, the doubts of children
+// whose ends the model will never hear. It reports whether some are yet to answer.
+func (m *machine) gatherDoubts(tx *tx) bool {
+	if !m.rollCallUntil.IsZero() {
+		return true
+	}
 	t := m.Turn
 	for _, c := range m.Children {
-		switch {
-		case c.running():
-			t.Doubts = t.Doubts.With(c.Call...)
-		case c.Ended != nil && c.Ended.State.Unfinished():
+		if c.Ended != nil && c.Ended.State.Unfinished() {
 			t.Doubts = t.Doubts.With(c.Ended.Doubts...)
 		}
 	}
+	own := func(c *child) bool { return c.Turn == t.ID }
+	m.stopChildren(tx, own) // Each confirms with its doubts.
+	return slices.ContainsFunc(m.Children, func(c child) bool { return own(&c) })
 }
 
 // cancelErrand ends a task at its owner's or the operator's word, unless it has ended.

@@ -47,7 +47,9 @@ func (m *machine) interrupted() bool {
 func (m *machine) Start(tx *tx) {
 	t := m.Turn
 	if m.interrupted() && len(m.Children) > 0 {
-		m.rollCallUntil = tx.Now.Add(rollCall)
+		if m.rollCallUntil = tx.Now.Add(rollCall); t.Errand != nil {
+			m.rollCallUntil = tx.Now.Add(stopPatience) // It gets no later chance to hear from them.
+		}
 	}
 	switch {
 	case t == nil, m.awaitsChildren():
@@ -143,7 +145,7 @@ func (m *machine) mayRun(tx *tx) bool {
 	switch {
 	case m.Turn == nil:
 		return tx.Phase == actors.Running && (tx.Waiting() > 0 || m.wakes())
-	case m.awaitsApproval(), m.awaitsRestart(), m.awaitsChildren():
+	case m.awaitsApproval(), m.awaitsRestart(), m.awaitsChildren(), m.interrupted() && m.Turn.Errand != nil:
 		return false
 	case !m.retryAt.IsZero(), !m.rollCallUntil.IsZero(), tx.Phase == actors.Aborting:
 		return false

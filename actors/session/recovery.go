@@ -78,8 +78,8 @@ func (b *budget) refundable() bool { return b.Aborted && b.Refunds < refundsMax 
 func (m *machine) giveUp(tx *tx) bool {
 	t, settings := m.Turn, m.settings().Config.Recovery
 	switch age := m.age(tx.Now); {
-	case t.Errand != nil && !m.rollCallUntil.IsZero():
-		return false // Its owner must hear of its children's doubts too.
+	case t.Errand != nil && m.gatherDoubts(tx):
+		return false
 	case t.Errand != nil:
 		m.interruptErrand(tx)
 	case !m.vet(tx):

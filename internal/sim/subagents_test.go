@@ -60,8 +60,6 @@ func (w *world) takeUp(turn *input) (calls []agent.Call) {
 }
 
 // takeOver returns the doubtful calls of an interrupted subagent, and of those below it.
-// One that had not reported by the time its parent ended is left out: the gateway
-// cancels it, and does not pass its doubts up.
 func (w *world) takeOver(turn *input, t *chore, event string) (calls []agent.Call) {
 	for _, d := range t.job.deeds {
 		if d.doubted {
@@ -70,7 +68,7 @@ func (w *world) takeOver(turn *input, t *chore, event string) (calls []agent.Cal
 		}
 	}
 	for _, below := range w.conversation(t.Runner.Name).owned {
-		if below.Type == task.Subagent && below.State == task.Interrupted && below.call.turn.chore == t && !below.cancelled {
+		if below.Type == task.Subagent && below.State == task.Interrupted && below.call.turn.chore == t {
 			calls = append(calls, w.takeOver(turn, below, "model: repeats a doubtful call from further down")...)
 		}
 	}
