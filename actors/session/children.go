@@ -70,15 +70,18 @@ func (m *machine) countRunning(sort task.Type) (count int) {
 // it was stopped, or the model has seen its end.
 func (m *machine) childEnded(result *task.Ended) {
 	i := slices.IndexFunc(m.Children, func(c child) bool { return c.ID == result.ID && c.Ended == nil })
-	switch {
-	case i < 0:
-	case m.Children[i].Stopping:
-		if t := m.Turn; t != nil && t.ID == m.Children[i].Turn {
-			t.Doubts = t.Doubts.With(result.Doubts...).With(m.Children[i].Call...)
+	if i < 0 {
+		return
+	}
+	// A turn that goes on after stopping its child must know what that had done.
+	switch c, goesOn := &m.Children[i], m.Turn != nil && m.Turn.ID == m.Children[i].Turn; {
+	case c.Stopping && (!goesOn || result.State != task.Succeeded):
+		if goesOn {
+			m.Turn.Doubts = m.Turn.Doubts.With(result.Doubts...).With(c.Call...)
 		}
 		m.Children = slices.Delete(m.Children, i, i+1)
 	default:
-		c := &m.Children[i]
+		c.Stopping = false
 		m.Pool = min(m.Pool+result.StepsLeft, m.settings().Config.Limits.TreeSteps)
 		if len(result.Text) > agent.QuotedBytesMax && c.Type == task.Subagent {
 			result.Text = "(sessions_history has all of this)\n" + result.Text
@@ -121,8 +124,9 @@ func (m *machine) reportChildren(tx *tx) {
 			return false
 		}
 		t.add(c.Left)
+		t.Doubts = t.Doubts.With(c.Ended.Doubts...)
 		if c.Ended.State.Unfinished() {
-			t.add(looseEnds{Doubts: c.Ended.Doubts, Unmentioned: []dropped{{Runner: c.Runner.Name, Label: c.Label}}})
+			t.add(looseEnds{Unmentioned: []dropped{{Runner: c.Runner.Name, Label: c.Label}}})
 			unfinished = append(unfinished, c.describeUnfinished())
 		} else {
 			results = append(results, fmt.Sprintf("%s has ended: %s.\n%s", c.name(), c.Ended.State, agent.Quoted(c.Ended.Text)))

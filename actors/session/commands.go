@@ -153,8 +153,8 @@ func (m *machine) reset(tx *tx, by Origin) string {
 
 // forget gives the model an empty context, and the session a new tree.
 func (m *machine) forget() {
-	m.Revision++
-	m.Base, m.Unfinished, m.Instructions, m.Least = m.Last, nil, "", ""
+	m.Resets++
+	m.Base, m.Unfinished, m.Instructions = m.Last, nil, ""
 }
 
 func (m *machine) resend(tx *tx, input *Input) {

@@ -39,6 +39,7 @@ func (c *Call) Delegate(d Delegation) (task.Task, error) {
 	errand := Errand{Home: m.name, Above: []Name{m.name}, Model: d.Model, Time: d.Time, Doubts: t.Doubts, Continues: d.To != ""}
 	if own := t.Errand; own != nil {
 		errand.Home, errand.Above, errand.Background = own.Home, append(slices.Clone(own.Above), m.name), own.Background
+		errand.Lowered = own.Lowered
 		if d.To == "" {
 			errand.Model = cmp.Or(d.Model, own.Model)
 		}

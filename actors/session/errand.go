@@ -36,6 +36,7 @@ type Errand struct {
 	Continues  bool `json:"continues,omitempty"`  // the session must exist already
 	Fresh      bool `json:"fresh,omitempty"`      // it starts with an empty context
 	Background bool `json:"background,omitempty"` // no person is waiting
+	Lowered    bool `json:"lowered,omitempty"`    // it works among others' words, without its sender's role or belongings
 
 	// Command, if set, is run in place of a model, and Outcome is how that went.
 	Command string            `json:"command,omitempty"`
@@ -61,10 +62,12 @@ func (m *machine) beginErrand(tx *tx, input *Input) {
 	errand := input.Errand
 	if errand.Fresh {
 		m.forget()
+		m.Least = ""
 	}
 	t := &turn{ID: input.Turn, Origin: input.Origin, Errand: errand, looseEnds: looseEnds{Doubts: errand.Doubts}}
 	// What others wrote here must not steer better tools than theirs, nor show them what those return.
 	t.Origin.Role = lesser(t.Origin.Role, m.Least)
+	errand.Lowered = errand.Lowered || t.Origin.Role != input.Origin.Role
 	if m.Unfinished != nil {
 		t.Doubts = t.Doubts.With(m.Unfinished.Doubts...)
 	}
@@ -142,18 +145,14 @@ func (m *machine) interruptErrand(tx *tx) {
 	}
 }
 
-// gatherDoubts takes over, for an errand that was interrupted, the doubts of children
-// whose ends the model will never hear. It reports whether some are yet to answer.
+// gatherDoubts takes in, for an errand that was interrupted, the results and doubts of
+// its children, for whoever goes on. It reports whether some are yet to answer.
 func (m *machine) gatherDoubts(tx *tx) bool {
 	if !m.rollCallUntil.IsZero() {
 		return true
 	}
 	t := m.Turn
-	for _, c := range m.Children {
-		if c.Ended != nil && c.Ended.State.Unfinished() {
-			t.Doubts = t.Doubts.With(c.Ended.Doubts...)
-		}
-	}
+	m.reportChildren(tx)
 	own := func(c *child) bool { return c.Turn == t.ID }
 	m.stopChildren(tx, own) // Each confirms with its doubts.
 	return slices.ContainsFunc(m.Children, func(c child) bool { return own(&c) })

@@ -186,7 +186,7 @@ func (m *machine) Agenda() actors.Agenda {
 	case m.awaitsApproval():
 		agenda.Stored.Wake = m.Turn.Approval.Expires
 	case m.awaitsChildren():
-		agenda.Stored.Wake = m.Turn.Patience
+		agenda.Stored.Wake = actors.Earliest(m.Turn.Patience, m.Turn.Parked.Add(tallyGap))
 	default:
 		agenda.Stored.Busy = true
 	}

@@ -107,9 +107,9 @@ func (n Name) Route() *delivery.Route {
 // tree returns what starts the name of every subagent below a session. A subagent's
 // name is its path, so who is below whom needs no look-up. A reset starts a new tree,
 // and each sender in a group has their own.
-func (n Name) tree(revision int, sender string) string {
+func (n Name) tree(resets int, sender string) string {
 	if n.Channel() == ChannelSubagent {
 		return string(n) + "."
 	}
-	return n.Agent() + ":" + ChannelSubagent + ":" + digest(fmt.Sprintf("%d %q %q", revision, n, sender))[:16] + "."
+	return n.Agent() + ":" + ChannelSubagent + ":" + digest(fmt.Sprintf("%d %q %q", resets, n, sender))[:16] + "."
 }

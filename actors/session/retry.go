@@ -33,7 +33,6 @@ func (m *machine) takeUp(tx *tx, input *Input) {
 	}
 	note := "The user asks you to take up the request that ended without an answer."
 	if m.Tombstone != nil {
-		m.Revision++
 		note += " It may be what brought the gateway down, so consider another way to do it."
 	}
 	m.Tombstone = nil

@@ -26,16 +26,19 @@ func (m *machine) scope(s *Settings) agent.Scope {
 	tenant, name, origin := m.tenant, m.name, m.Turn.Origin
 	settings := s.Config.Agents[name.Agent()]
 	scope := agent.Scope{
-		Tenant: tenant, Agent: name.Agent(), Session: string(name), Tree: name.tree(m.Revision, origin.Sender),
+		Tenant: tenant, Agent: name.Agent(), Session: string(name), Tree: name.tree(m.Resets, origin.Sender),
 		Sender: origin.Sender, Role: origin.Role,
 		Access: settings.Access, Workspace: settings.Workspace,
+	}
+	if errand := m.Turn.Errand; errand != nil && errand.Lowered {
+		scope.Sender = string(name)
 	}
 	if origin.Role == config.RoleOwner {
 		return scope
 	}
 
 	// Everyone else is kept to a workspace of their own, which full access would undo.
-	scope.Workspace = filepath.Join(s.Config.StateDir, "members", string(tenant), name.Agent(), url.QueryEscape(origin.Sender))
+	scope.Workspace = filepath.Join(s.Config.StateDir, "members", string(tenant), name.Agent(), url.QueryEscape(scope.Sender))
 	if scope.Access == config.AccessFull {
 		scope.Access = config.AccessWorkspace
 	}

@@ -14,8 +14,8 @@ type state struct {
 	Created time.Time `json:"created,omitzero"`
 	Updated time.Time `json:"updated,omitzero"`
 
-	// Revision rises each time the session starts afresh or is recovered.
-	Revision int `json:"revision,omitempty"`
+	// Resets counts the times that it has started afresh.
+	Resets int `json:"resets,omitempty"`
 	// The model reads the entries after Base, up to and including Last.
 	Base uint64 `json:"base,omitempty"`
 	Last uint64 `json:"last,omitempty"`
@@ -28,7 +28,7 @@ type state struct {
 	// Unfinished is set from a turn that ended without an answer until the next begins.
 	Unfinished *unfinished `json:"unfinished,omitempty"`
 
-	// Least is the lowest role that has written in the context, if that is not an owner's.
+	// Least is the lowest role that has ever written here, if that is not an owner's.
 	Least config.Role `json:"least,omitempty"`
 	// Grants are the calls that an owner has approved for good.
 	Grants []grant `json:"grants,omitempty"`
@@ -98,7 +98,7 @@ type turn struct {
 
 	// Yield is set from a call of sessions_yield until the turn acts on it.
 	Yield *yield `json:"yield,omitempty"`
-	// While it is parked on its children, these say since when, and until when at most.
+	// While it is parked on its children, these say how far its wait is counted, and when that ends at the latest.
 	Parked   time.Time `json:"parked,omitzero"`
 	Patience time.Time `json:"patience,omitzero"`
 	// Interim is its answer so far, which stands unless it gives another.

@@ -46,6 +46,7 @@ func (m *machine) joinsNow(tx *tx) bool {
 func (m *machine) join(tx *tx) {
 	m.halt(tx, "the user sent a new message first")
 	t, input := m.Turn, tx.Next().Input
+	t.Earlier = nil // As when a message begins a turn of its own.
 	t.Joined, t.Untried = append(t.Joined, input.Turn), append(t.Untried, *input)
 	t.Yield, t.Woken = nil, false
 	m.appendInput(tx, t.ID, input)

@@ -11,6 +11,9 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent"
 )
 
+// tallyGap is the most of a parked turn's wait that a crash can leave uncounted.
+const tallyGap = time.Minute
+
 // yield is a turn's wish to wait for its children.
 type yield struct {
 	Acknowledgment string `json:"acknowledgment,omitempty"`
@@ -76,9 +79,7 @@ func (m *machine) takeYield(tx *tx) {
 // reviewYield lets a parked turn go on, and reports whether it did.
 func (m *machine) reviewYield(tx *tx) bool {
 	t := m.Turn
-	if down := m.service.Guardian.Status().Started.Sub(t.Parked); down > 0 {
-		t.Parked, t.Patience = t.Parked.Add(down), t.Patience.Add(down) // Its children could not work meanwhile.
-	}
+	m.tallyWait(tx.Now)
 	switch {
 	case m.wakingChild(&t.Origin) != nil, m.joinsNow(tx):
 	case !slices.ContainsFunc(m.Children, func(c child) bool { return c.Awaited && c.running() }):
@@ -89,9 +90,26 @@ func (m *machine) reviewYield(tx *tx) bool {
 	default:
 		return false
 	}
-	if t.Errand != nil {
-		t.Spent += tx.Now.Sub(t.Parked) // Its owner's limit is for all of it.
-	}
+	t.waitedUntil(tx.Now)
 	t.Parked, t.Patience = time.Time{}, time.Time{}
 	return true
+}
+
+// tallyWait leaves out of a parked turn's wait the time in which its children could not
+// work. It stores the rest now and then, so that a restart does not renew the limit.
+func (m *machine) tallyWait(now time.Time) {
+	t := m.Turn
+	if down := m.service.Guardian.Status().Started.Sub(t.Parked); down > 0 {
+		t.Parked, t.Patience = t.Parked.Add(down), t.Patience.Add(down)
+	}
+	if now.Sub(t.Parked) >= tallyGap {
+		t.waitedUntil(now)
+	}
+}
+
+func (t *turn) waitedUntil(now time.Time) {
+	if t.Errand != nil {
+		t.Spent += now.Sub(t.Parked) // Its owner's limit is for all of it.
+	}
+	t.Parked = now
 }
