@@ -335,8 +335,9 @@ func TestStopAndNewReachTheWholeTree(t *testing.T) {
 				w.model.script.set(nesting)
 				w.start()
 				w.chat.say("ann", "delegate")
-				require.Contains(w, w.model.newest().last().Text(), "nest at most 5 deep")
-				deepest, requests := w.model.newest(), len(w.model.requests.all())
+				refused := slices.DeleteFunc(w.model.requests.all(), func(a asked) bool { return !strings.Contains(a.last().Text(), "nest at most 5 deep") })
+				require.Len(w, refused, 1)
+				deepest, requests := refused[0], len(w.model.requests.all())
 
 				w.chat.say("ann", command)
 				require.Error(w, deepest.ctx.Err())
