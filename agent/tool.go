@@ -5,10 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
+
+// CommandTimeMax is the longest timeout that a shell command can be given.
+const CommandTimeMax = 24 * time.Hour
 
 // ToolSpec is what a model is told about a tool.
 type ToolSpec struct {

@@ -15,9 +15,6 @@ import (
 // interrupted once more, it is wedged.
 const continuationsMax = 2
 
-// commandTimeMax is the longest that exec lets a command run.
-const commandTimeMax = 24 * time.Hour
-
 // Errand makes a turn a task: its result goes to the actor that asked for it. It
 // runs with the authority of the input's origin. If a crash cuts a step of it
 // short, it is not resumed: its owner is told, and decides.
@@ -88,7 +85,7 @@ func (m *machine) beginErrand(tx *tx, input *Input) {
 		t.Calls = []agent.Call{{ID: "command", Name: "exec", Arguments: string(actors.Encode(struct {
 			Command string  `json:"command"`
 			Timeout float64 `json:"timeout"`
-		}{errand.Command, min(m.timeLimit()+time.Second, commandTimeMax).Seconds()}))}}
+		}{errand.Command, min(m.timeLimit()+time.Second, agent.CommandTimeMax).Seconds()}))}}
 		m.append(tx, agent.Entry{Speaker: agent.Assistant, Turn: t.ID, Calls: t.Calls})
 		return
 	}

@@ -15,7 +15,6 @@ import (
 const (
 	commandBytesMax = 100 << 10 // Linux takes 128 KiB in one argument
 	timeoutDefault  = 30 * time.Minute
-	timeoutMax      = 24 * time.Hour
 	yieldDefault    = 10 * time.Second
 )
 
@@ -44,10 +43,10 @@ func (a execArgs) check() error {
 		return errors.New("command is empty")
 	case len(a.Command) > commandBytesMax:
 		return errors.New("command is longer than 100 KiB; write it to a file and run that")
-	case a.Timeout < 0 || a.Timeout > timeoutMax.Seconds():
-		return fmt.Errorf("timeout is in seconds, from 0 to %.0f", timeoutMax.Seconds())
-	case a.YieldMs < 0 || a.YieldMs > float64(timeoutMax.Milliseconds()):
-		return fmt.Errorf("yieldMs is in milliseconds, from 0 to %d", timeoutMax.Milliseconds())
+	case a.Timeout < 0 || a.Timeout > agent.CommandTimeMax.Seconds():
+		return fmt.Errorf("timeout is in seconds, from 0 to %.0f", agent.CommandTimeMax.Seconds())
+	case a.YieldMs < 0 || a.YieldMs > float64(agent.CommandTimeMax.Milliseconds()):
+		return fmt.Errorf("yieldMs is in milliseconds, from 0 to %d", agent.CommandTimeMax.Milliseconds())
 	}
 	return nil
 }
