@@ -73,25 +73,26 @@ func (m *machine) childEnded(result *task.Ended) {
 	if i < 0 {
 		return
 	}
+	c := &m.Children[i]
 	// A turn that goes on after stopping its child must know what that had done.
-	switch c, goesOn := &m.Children[i], m.Turn != nil && m.Turn.ID == m.Children[i].Turn; {
-	case c.Stopping && (!goesOn || result.State != task.Succeeded):
+	goesOn := m.Turn != nil && m.Turn.ID == c.Turn
+	if c.Stopping && (!goesOn || result.State != task.Succeeded) {
 		if goesOn {
 			m.Turn.Doubts = m.Turn.Doubts.With(result.Doubts...).With(c.Call...)
 		}
 		m.Children = slices.Delete(m.Children, i, i+1)
-	default:
-		c.Stopping = false
-		m.Pool = min(m.Pool+result.StepsLeft, m.settings().Config.Limits.TreeSteps)
-		if len(result.Text) > agent.QuotedBytesMax && c.Type == task.Subagent {
-			result.Text = "(sessions_history has all of this)\n" + result.Text
-		}
-		result.Text = agent.Clip(result.Text, agent.QuotedBytesMax)
-		if result.State.Unfinished() {
-			result.Doubts = result.Doubts.With(c.Call...)
-		}
-		c.Ended = result
+		return
 	}
+
+	m.Pool = min(m.Pool+result.StepsLeft, m.settings().Config.Limits.TreeSteps)
+	if len(result.Text) > agent.QuotedBytesMax && c.Type == task.Subagent {
+		result.Text = "(sessions_history has all of this)\n" + result.Text
+	}
+	result.Text = agent.Clip(result.Text, agent.QuotedBytesMax)
+	if result.State.Unfinished() {
+		result.Doubts = result.Doubts.With(c.Call...)
+	}
+	c.Stopping, c.Ended = false, result
 }
 
 // wakingChild returns a child whose end the model is now to hear, for one asker or

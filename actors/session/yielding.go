@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
-	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 )
 
@@ -46,7 +45,7 @@ func (m *machine) takeYield(tx *tx) {
 
 	// A server would hold the batch open for ever, so it counts only if there is nothing else.
 	mine := func(c child) bool { return c.running() && c.Origin.sameAsker(t.Origin) }
-	finite := slices.ContainsFunc(m.Children, func(c child) bool { return mine(c) && (c.Type == task.Subagent || !c.Lasting) })
+	finite := slices.ContainsFunc(m.Children, func(c child) bool { return mine(c) && !c.Lasting })
 	ended := slices.ContainsFunc(m.Children, func(c child) bool { return c.Ended != nil && c.Origin.sameAsker(t.Origin) })
 	if !finite && (ended || !slices.ContainsFunc(m.Children, mine)) {
 		return // What it would wait for is there already.
