@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-gateway/holdfast/api"
-	"github.com/holdfast-gateway/holdfast/holdfasttest"
 )
 
 func (g *gateway) metrics() string {
@@ -73,19 +72,7 @@ func TestAStoppedChannelStaysStoppedAndItsReplyWaits(t *testing.T) {
 
 func TestTheOperatorFindsAndResendsAPartInDoubt(t *testing.T) {
 	g := started(t)
-	g.playFiveParts()
-	held := make(chan struct{})
-	hold := holdPartThree(held)
-	g.Telegram.Before(func(call holdfasttest.TelegramCall) *holdfasttest.TelegramRefusal {
-		if hold(call) {
-			return &holdfasttest.TelegramRefusal{Code: http.StatusBadGateway}
-		}
-		return nil
-	})
-	g.Telegram.Say(alice, "write an essay")
-	receive(g, held)
-	g.crash()
-	g.hears(alice, "five")
+	g.losePartThreeInAKill()
 
 	found := regexp.MustCompile(`main:telegram:42 +send .* unknown (\w+)`).FindStringSubmatch(g.verb("recovery"))
 	require.NotNil(t, found)

@@ -63,8 +63,9 @@ func TestAPartThatArrivedAsItWasKilledIsNotSentAgain(t *testing.T) {
 	require.Len(t, g.Model.Requests(), 1)
 }
 
-func TestAPartThatWasLostInAKillComesWithResend(t *testing.T) {
-	g := started(t)
+// losePartThreeInAKill returns once the parts after it have arrived.
+func (g *gateway) losePartThreeInAKill() {
+	g.t.Helper()
 	g.playFiveParts()
 	held := make(chan struct{})
 	hold := holdPartThree(held)
@@ -79,6 +80,11 @@ func TestAPartThatWasLostInAKillComesWithResend(t *testing.T) {
 
 	g.crash()
 	g.hears(alice, "five")
+}
+
+func TestAPartThatWasLostInAKillComesWithResend(t *testing.T) {
+	g := started(t)
+	g.losePartThreeInAKill()
 	g.Telegram.Say(alice, "/resend")
 	g.hears(alice, "three")
 	g.stop()

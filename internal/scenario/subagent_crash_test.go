@@ -169,27 +169,33 @@ func TestAnInterruptedParentHearsOfItsChildrenInItsRecoveryInput(t *testing.T) {
 	})
 }
 
+// entombParent has a parent spend its attempts, and leave children behind.
+func (w *world) entombParent(spawns ...agent.Call) {
+	w.Helper()
+	w.config.Recovery.Attempts = 1
+	w.model.script.set(hang)
+	w.tools.during.set(untilCancelled)
+	w.start()
+	w.chat.say("ann", "delegate")
+
+	// On its last attempt the parent hands out work, and hangs again.
+	w.model.script.set(func(a asked) (agent.Response, error) {
+		switch {
+		case a.isChild():
+			return careful(a)
+		case !strings.Contains(a.text(), "accepted"):
+			return calls(spawns...)
+		}
+		return hang(a)
+	})
+	w.crashAndRestart()
+	w.crashAndRestart()
+	require.Len(w, w.chat.having("ann", "I gave up"), 1)
+}
+
 func TestATombstoneKeepsWhatChildrenLeftUntilItIsLifted(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.config.Recovery.Attempts = 1
-		w.model.script.set(hang)
-		w.tools.during.set(untilCancelled)
-		w.start()
-		w.chat.say("ann", "delegate")
-
-		// On its last attempt the parent hands out work, and hangs again.
-		w.model.script.set(func(a asked) (agent.Response, error) {
-			switch {
-			case a.isChild():
-				return careful(a)
-			case !strings.Contains(a.text(), "accepted"):
-				return calls(use("sessions_spawn", "task", "job-1"), use("sessions_spawn", "task", "job-2+act"))
-			}
-			return hang(a)
-		})
-		w.crashAndRestart()
-		w.crashAndRestart()
-		require.Len(w, w.chat.having("ann", "I gave up"), 1)
+		w.entombParent(use("sessions_spawn", "task", "job-1"), use("sessions_spawn", "task", "job-2+act"))
 
 		before := len(w.model.requests.all())
 		w.crashAndRestart()

@@ -75,23 +75,7 @@ func TestWorkDoneDuringTheRollCallIsNotRepeated(t *testing.T) {
 func TestAMemberCanContinueASubagentAfterRecover(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.channel(func(c *config.Channel) { c.Owners, c.Role = []string{"boss"}, config.RoleMember })
-		w.config.Recovery.Attempts = 1
-		w.model.script.set(hang)
-		w.tools.during.set(untilCancelled)
-		w.start()
-		w.chat.say("ann", "delegate")
-		w.model.script.set(func(a asked) (agent.Response, error) {
-			switch {
-			case a.isChild():
-				return careful(a)
-			case !strings.Contains(a.text(), "accepted"):
-				return calls(use("sessions_spawn", "task", "job-2+look"))
-			}
-			return hang(a)
-		})
-		w.crashAndRestart()
-		w.crashAndRestart()
-		require.Len(w, w.chat.having("ann", "I gave up"), 1)
+		w.entombParent(use("sessions_spawn", "task", "job-2+look"))
 		w.pass(10 * time.Minute)
 		w.model.script.set(func(a asked) (agent.Response, error) {
 			if last := a.last().Text(); strings.Contains(last, "is interrupted") {
