@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -27,6 +28,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/actors/meter"
 	"github.com/holdfast-gateway/holdfast/actors/quota"
+	"github.com/holdfast-gateway/holdfast/actors/restore"
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent/hooks"
@@ -41,6 +43,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/internal/keyring"
 	"github.com/holdfast-gateway/holdfast/internal/metrics"
 	"github.com/holdfast-gateway/holdfast/internal/process"
+	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 	"github.com/holdfast-gateway/holdfast/tenants"
@@ -63,8 +66,13 @@ type Gateway struct {
 	stopped context.Context // ends once it has drained
 	stop    context.CancelFunc
 
+	deadline atomic.Pointer[StopDeadline]
+	freeze   atomic.Pointer[service.Freeze] // the last
+	lease    lease
+
 	runtime  *actors.Runtime
 	guardian *guardian.Guardian
+	restored *restore.Gate
 	sessions *session.Service
 	cron     *cron.Service
 	tasks    *task.Ledger
@@ -98,7 +106,8 @@ func New(cfg config.Config, opts ...Option) (*Gateway, error) {
 		return nil, err
 	}
 	if g.store = g.options.store; g.store == nil {
-		if g.store, err = badger.Open(cfg.StateDir, g.log, badger.WithEncryption(g.keyring, cfg.Encryption.Store)); err != nil {
+		custody := badger.WithCustody(func(what string) (func(), error) { return service.TakeCustody(cfg.StateDir, what) })
+		if g.store, err = badger.Open(cfg.StateDir, g.log, badger.WithEncryption(g.keyring, cfg.Encryption.Store), custody); err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +144,10 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	}
 	g.home.install(*first)
 
-	if g.tenants, err = tenants.New(ctx, g.runtime, g.keyring, host{g}); err == nil {
+	if g.restored, err = restore.New(ctx, g.runtime); err == nil {
+		g.tenants, err = tenants.New(ctx, g.runtime, g.keyring, host{g})
+	}
+	if err == nil {
 		g.register(ctx)
 		err = g.registerMetrics()
 	}
@@ -163,6 +175,7 @@ func (g *Gateway) register(ctx context.Context) {
 		Settings:   func(tenant persistence.Tenant) *session.Settings { return g.currentOf(tenant).sessions },
 		Deliveries: deliveries, Guardian: g.guardian, Meter: g.meter, Quotas: g.quotas, Scripts: codemode.New(g.options.engine),
 		Authority: g.accounts, KeyRole: g.tenants.RoleOf, Attachments: g.accounts,
+		Update: g.registerUpdates(deliveries),
 		// Through the scheduler, so that the drain does not begin in the middle of the asker's step.
 		Restart: func() { g.options.scheduler.Go(persistence.Address{}, g.beginRestart) },
 	})
@@ -178,8 +191,9 @@ func (g *Gateway) register(ctx context.Context) {
 	g.handler = api.New(api.Backend{
 		Version: Version(), Runtime: g.runtime, Guardian: g.guardian, Sessions: g.sessions, Deliveries: deliveries,
 		Meter: g.meter, Cron: g.cron, Tasks: g.tasks, Accounts: g.accounts, Hosts: g.hosts,
-		Tenants: g.tenants, Quotas: g.quotas, Audit: audit.New(g.runtime),
-		Sandbox: func() string { return g.options.sandbox().String() }, Restart: g.Restart,
+		Updater: g.options.updater,
+		Tenants: g.tenants, Quotas: g.quotas, Audit: audit.New(g.runtime), Upkeep: upkeep{g},
+		Sandbox: func() string { return g.options.sandbox().String() }, Restart: g.Restart, Operations: operations{g},
 		Current: func(tenant persistence.Tenant) *api.Current {
 			if now := g.currentOf(tenant); now != g.vacant {
 				return &now.Current

@@ -40,6 +40,7 @@ type options struct {
 	hooks       hooks.Chain
 	scheduler   actors.Scheduler
 	restartable func() error
+	updater     Updater
 	commands    task.Table
 	outside     outside.Program
 	rejected    error
@@ -49,6 +50,7 @@ type options struct {
 	silent      bool
 	engine      *engine.Engine
 	sandbox     func() sandbox.Support
+	supervisor  Supervisor
 }
 
 // WithProvider makes api a valid value of a provider's `api`.

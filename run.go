@@ -12,6 +12,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -20,11 +21,18 @@ var ErrRestart = errors.New("the gateway is to restart")
 
 // Restart has [Gateway.Run] drain and return [ErrRestart], or says why it cannot.
 func (g *Gateway) Restart() error {
-	if err := g.options.restartable(); err != nil {
+	if err := g.restartable(); err != nil {
 		return err
 	}
 	g.beginRestart()
 	return nil
+}
+
+func (g *Gateway) restartable() error {
+	if err := g.options.restartable(); err != nil {
+		return err
+	}
+	return service.CheckCustody(g.home.current.Load().Config.StateDir)
 }
 
 func (g *Gateway) beginRestart() {
@@ -45,21 +53,9 @@ const (
 // flight gets up to `recovery.drain` to finish its step. Whatever is left goes on
 // at the next start. Run closes the store before it returns.
 func (g *Gateway) Run(ctx context.Context) (err error) {
-	defer func() {
-		g.stop()
-		g.tenants.Close()
-		g.runtime.Close()
-		var closing sync.WaitGroup
-		for _, l := range g.lodgings.Range {
-			closing.Go(l.(*lodging).close)
-		}
-		closing.Wait()
-		g.options.engine.Close()
-		if g.options.registry != nil {
-			g.options.registry.Unregister(g.runtime.Metrics)
-		}
-		err = errors.Join(err, g.store.Close())
-	}()
+	outOfTime, unsupervise := g.supervise(ctx)
+	defer unsupervise()
+	defer func() { err = errors.Join(err, g.close()) }()
 
 	cfg, listener := g.home.current.Load().Config, g.options.listener
 	if listener == nil && !g.options.silent {
@@ -73,6 +69,7 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 	recorded := g.guardian.Start(g.hosts.Start)
 	g.tasks.Start(persistence.DefaultTenant)
 	g.rememberGood(cfg)
+	go service.WatchFreezes(g.stopped, g.thaw)
 
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRequests()
@@ -114,7 +111,7 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 		restarting = true
 	case err = <-served:
 	}
-	g.drain(requests)
+	g.drain(requests, outOfTime)
 	if restarting && ctx.Err() == nil { // A stop that came during the drain wins.
 		err = ErrRestart
 	}
@@ -128,13 +125,15 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 	return err
 }
 
-func (g *Gateway) drain(ctx context.Context) {
+func (g *Gateway) drain(ctx context.Context, outOfTime <-chan struct{}) {
 	limit := g.home.current.Load().Config.Recovery.Drain
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	go func() {
 		select {
 		case <-g.options.hurry:
+			cancel()
+		case <-outOfTime:
 			cancel()
 		case <-ctx.Done():
 		}
@@ -146,4 +145,20 @@ func (g *Gateway) drain(ctx context.Context) {
 	} else {
 		g.log.Warn("the drain was cut short; what it interrupted goes on at the next start")
 	}
+}
+
+func (g *Gateway) close() error {
+	g.stop()
+	g.tenants.Close()
+	g.runtime.Close()
+	var closing sync.WaitGroup
+	for _, l := range g.lodgings.Range {
+		closing.Go(l.(*lodging).close)
+	}
+	closing.Wait()
+	g.options.engine.Close()
+	if g.options.registry != nil {
+		g.options.registry.Unregister(g.runtime.Metrics)
+	}
+	return g.store.Close()
 }

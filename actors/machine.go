@@ -19,6 +19,8 @@ type Kind[M, E, F, R any] struct {
 	Resident bool
 	// Counted says that the messages which wait in its actors are their tenant's [Backlog].
 	Counted bool
+	// Clerical actors only keep records, and run while the runtime is paused too.
+	Clerical bool
 	// Expendable actors start afresh if their snapshot is unreadable. Others wait to be mended.
 	Expendable bool
 }
@@ -97,6 +99,7 @@ type Phase int32
 // The phases, in order.
 const (
 	Running  Phase = iota
+	Held           // as Draining, but the process stays, and goes back to Running
 	Draining       // finish what is in flight, and start nothing that can wait
 	Aborting       // the drain is out of time: note what is cut short, and stop
 )

@@ -104,6 +104,8 @@ func (s *shell[M, E, F, R]) claimed(claim persistence.Claim, err error) {
 		Legacy:  &s.cell.legacy,
 		NewID:   s.group.runtime.Scheduler.NewID,
 		Granted: func() { s.signal(s.wake) },
+
+		DoubtBefore: s.group.runtime.pause.cutoff(),
 	})
 	check("restore", err)
 	s.worker = s.group.kind.Worker(address)
@@ -123,6 +125,7 @@ func (s *shell[M, E, F, R]) proceed() {
 			}
 		}
 		if mail.wake {
+			s.timerDue = time.Time{} // The timer may have stood still while the machine slept.
 			s.core.Wake()
 		}
 

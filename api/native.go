@@ -52,6 +52,8 @@ func (s *server) nativeAPI() http.Handler {
 	r.signInRoutes()
 	r.conversationRoutes()
 	r.statusRoutes()
+	r.updateRoutes()
+	r.operationRoutes()
 	r.sessionRoutes()
 	r.turnRoutes()
 	r.pairingRoutes()
@@ -67,6 +69,7 @@ func (s *server) nativeAPI() http.Handler {
 	r.tenantRoutes()
 	r.keyRoutes()
 	r.fileRoutes()
+	r.upkeepRoutes()
 
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		missing := problem{status: http.StatusNotFound, code: "not_found", message: "no such route or method; " + Prefix + "/openapi.json lists them"}

@@ -88,6 +88,8 @@ func (s *server) classify(ctx context.Context, err error) *problem {
 		return as(http.StatusBadRequest, "invalid_request")
 	case errors.Is(err, actors.ErrNotRunning):
 		return &problem{status: http.StatusConflict, code: "tenant_not_running", message: err.Error() + "; if it is suspended, `holdfast tenants resume` starts it"}
+	case errors.Is(err, actors.ErrPaused):
+		return as(http.StatusConflict, "restored_paused")
 	case errors.Is(err, session.ErrBusy):
 		return as(http.StatusConflict, "session_busy")
 	case errors.Is(err, actors.ErrStopped), errors.Is(err, persistence.ErrClosed), errors.Is(err, context.Canceled):
@@ -95,6 +97,8 @@ func (s *server) classify(ctx context.Context, err error) *problem {
 			status: http.StatusServiceUnavailable, code: CodeRestarting,
 			message: "the gateway is restarting; send the request again in a moment",
 		}
+	case errors.Is(err, actors.ErrHeld):
+		return &problem{status: http.StatusServiceUnavailable, code: CodeSuspended, message: "the gateway is suspended; send the request again in a while", retryAfter: 5 * time.Second}
 	case errors.Is(err, persistence.ErrDiskFull):
 		return private(http.StatusServiceUnavailable, "disk_full", "the gateway's disk is nearly full; send the request again once the operator has made room")
 	case errors.Is(err, actors.ErrRestarting):

@@ -50,11 +50,15 @@ type Backend struct {
 	Tasks      *task.Ledger
 	Accounts   *channels.Accounts
 	Hosts      *channels.Hosts
+	Operations Operations
+	Upkeep     Upkeep
 
 	// Sandbox says which is in use, or why there is none.
 	Sandbox func() string
 	// Restart begins a drain and a restart, or says why there can be none.
 	Restart func() error
+	// Updater is nil if the program cannot be replaced.
+	Updater Updater
 }
 
 // Current is the part of a backend that a reload replaces.
