@@ -89,6 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 		ofTheHost(a.backupCommand()),
 		ofTheHost(a.doctorCommand()),
 		ofTheHost(a.triageCommand()),
+		ofTheHost(a.importCommand()),
 		ofTheHost(a.drillCommand()),
 		ofTheHost(a.updateCommand()),
 		ofTheHost(a.versionCommand()),
