@@ -41,10 +41,10 @@ linters:
               desc: only persistence/badger imports Badger
         protoactor:
           list-mode: lax
-          files: ["!**/actors/*.go", "!$test"]
+          files: ["!**/actors/*.go", "!**/actors/cluster/*.go", "!$test"]
           deny:
             - pkg: github.com/asynkron/protoactor-go
-              desc: only the shell in actors imports Proto.Actor
+              desc: only the shell in actors, and the cluster, import Proto.Actor
         config:
           list-mode: lax
           files: ["${base-path}/config/**", "!$test"]

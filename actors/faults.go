@@ -34,10 +34,10 @@ func (f *faults) set(address persistence.Address, err error) {
 	f.reasons[address] = err.Error()
 }
 
-func (f *faults) forget(tenant persistence.Tenant) {
+func (f *faults) forget(which func(persistence.Address) bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	maps.DeleteFunc(f.reasons, func(address persistence.Address, _ string) bool { return address.Tenant == tenant })
+	maps.DeleteFunc(f.reasons, func(address persistence.Address, _ string) bool { return which(address) })
 }
 
 func (f *faults) list() []Fault {

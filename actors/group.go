@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"context"
 	"sync"
 	"time"
 
@@ -21,6 +20,8 @@ type Group[M, E, F, R any] struct {
 	commitSeconds    prometheus.Observer
 	inMemory, queued prometheus.Gauge
 
+	offers *Call[offer[M], struct{}] // nil unless its messages can go to other nodes
+
 	mu     sync.Mutex
 	cells  map[persistence.Address]*cell[M]
 	closed bool
@@ -29,14 +30,14 @@ type Group[M, E, F, R any] struct {
 // cell is an actor's place in memory. It outlives the actor's restarts.
 type cell[M any] struct {
 	address persistence.Address
-	lodger  *lodger
+	seat
 
 	// Guarded by the group's lock.
 	pid      *actor.PID
 	mail     mail[M]
 	signaled bool // the actor will look at its mail without being told again
-	active   bool // counted in Runtime.active
 	retired  bool
+	reason   error // why it was retired; set before it is told to stop
 
 	// Touched only by the actor.
 	epoch    persistence.Epoch
@@ -68,85 +69,74 @@ func Register[M, E, F, R any](runtime *Runtime, kind Kind[M, E, F, R]) *Group[M,
 		queued:        runtime.Metrics.Queued.WithLabelValues(kind.Name),
 		cells:         map[persistence.Address]*cell[M]{},
 	}
+	if kind.Portable {
+		group.offers = NewCall(runtime, "offer "+kind.Name, group.offerHere)
+	}
 	runtime.groups[kind.Name] = group
 	return group
 }
 
-// Offer hands a message to an actor, and returns once the message, or what came
-// of it, is on disk. The error is the machine's own, or says that the outcome is
-// unknown. The offer stands even if ctx ends first.
-func (g *Group[M, E, F, R]) Offer(ctx context.Context, tenant persistence.Tenant, name string, message M) error {
-	answered := make(chan error, 1)
-	g.Post(tenant, name, message, func(err error) { answered <- err })
-	select {
-	case err := <-answered:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
+func (g *Group[M, E, F, R]) shardOf(name string) persistence.Shard {
+	if g.kind.Shard == nil {
+		return Home(persistence.DefaultTenant)
 	}
+	return g.kind.Shard(name)
 }
 
-// Post is [Group.Offer] without the wait. Its answer must not block.
-func (g *Group[M, E, F, R]) Post(tenant persistence.Tenant, name string, message M, answer func(error)) {
-	address := persistence.Address{Tenant: tenant, Kind: g.kind.Name, Name: name}
-	if err := g.post(address, func(m *mail[M]) { m.letters = append(m.letters, posted[M]{offer: message, answer: answer}) }); err != nil {
-		answer(err)
-	}
-}
+func (g *Group[M, E, F, R]) unhurried() bool { return g.kind.Unhurried }
 
 func (g *Group[M, E, F, R]) hint(address persistence.Address, item persistence.Item) {
-	_ = g.post(address, func(m *mail[M]) { m.letters = append(m.letters, posted[M]{item: item}) }) // The item stays stored.
+	_ = g.post(address, true, func(m *mail[M]) { m.letters = append(m.letters, posted[M]{item: item}) }) // The item stays stored.
 }
 
 func (g *Group[M, E, F, R]) rouse(address persistence.Address) {
-	_ = g.post(address, func(m *mail[M]) { m.wake, m.reread = true, true }) // Its work stays stored.
+	_ = g.post(address, true, func(m *mail[M]) { m.wake, m.reread = true, true }) // Its work stays stored.
 }
 
-// post adds to an actor's mail, and spawns the actor if it is not in memory.
-func (g *Group[M, E, F, R]) post(address persistence.Address, add func(*mail[M])) error {
+// post adds to an actor's mail, and spawns the actor if it is not in memory. Stored says that the mail only tells of stored work.
+func (g *Group[M, E, F, R]) post(address persistence.Address, stored bool, add func(*mail[M])) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.closed {
 		return ErrStopped
 	}
-	c := g.cells[address]
-	if c == nil {
+	c, inMemory := g.cells[address]
+	if !inMemory {
 		if !g.kind.Clerical && g.runtime.pause.defers(address) {
 			return ErrPaused
 		}
-		if c = (&cell[M]{address: address, lodger: g.runtime.lodger(address.Tenant), signaled: true}); c.lodger == nil {
-			return ErrNotRunning
+		seat, err := g.runtime.seat(address)
+		if err != nil {
+			return err
 		}
-		c.lodger.live.Add(1)
-		g.cells[address] = c
-		g.runtime.live.Add(1)
-		g.inMemory.Inc()
-		incarnate := func() actor.Actor { return &shell[M, E, F, R]{group: g, cell: c} }
-		c.pid = g.runtime.root.Spawn(actor.PropsFromProducer(incarnate, actor.WithDispatcher(dispatcher{g.runtime.Scheduler, address})))
+		seat.resident, seat.pins = g.kind.Resident, g.kind.Pins
+		c = &cell[M]{address: address, seat: seat, signaled: true}
+	}
+	if c.closed() || stored && c.deaf() {
+		return ErrMoved
+	}
+	if !inMemory {
+		g.spawn(c)
 	}
 	add(&c.mail)
 	g.signal(c)
 	return nil
 }
 
+func (g *Group[M, E, F, R]) spawn(c *cell[M]) {
+	c.occupy()
+	g.cells[c.address] = c
+	g.inMemory.Inc()
+	incarnate := func() actor.Actor { return &shell[M, E, F, R]{group: g, cell: c} }
+	c.pid = g.runtime.root.Spawn(actor.PropsFromProducer(incarnate, actor.WithDispatcher(dispatcher{g.runtime.Scheduler, c.address})))
+}
+
 func (g *Group[M, E, F, R]) signal(c *cell[M]) {
-	g.setActive(c, true)
+	c.setActive(true)
 	if !c.signaled {
 		c.signaled = true
 		g.runtime.root.Send(c.pid, look{})
 	}
-}
-
-func (g *Group[M, E, F, R]) setActive(c *cell[M], active bool) {
-	switch {
-	case active && !c.active:
-		g.runtime.active.Add(1)
-		c.lodger.active.Add(1)
-	case !active && c.active:
-		g.runtime.active.Add(-1)
-		c.lodger.active.Add(-1)
-	}
-	c.active = active
 }
 
 // collect empties a cell's mail.
@@ -155,7 +145,7 @@ func (g *Group[M, E, F, R]) collect(c *cell[M]) mail[M] {
 	defer g.mu.Unlock()
 	collected := c.mail
 	c.mail, c.signaled = mail[M]{}, false
-	g.setActive(c, !c.retired)
+	c.setActive(!c.retired)
 	return collected
 }
 
@@ -170,28 +160,29 @@ func (g *Group[M, E, F, R]) forgetReread(c *cell[M]) {
 func (g *Group[M, E, F, R]) rest(c *cell[M], working bool) (crowded bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.setActive(c, !c.retired && (working || c.signaled))
+	c.setActive(!c.retired && (working || c.signaled))
+	c.setTurn(!c.retired && working && g.kind.Counted)
 	return len(g.cells) > lingeringMax
 }
 
-// wakeAll advances the actors of a lodger, or of all if that is nil.
-func (g *Group[M, E, F, R]) wakeAll(l *lodger) {
+// wakeAll advances the actors that have one of some seats.
+func (g *Group[M, E, F, R]) wakeAll(among func(*seat) bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, c := range g.cells {
-		if l == nil || c.lodger == l {
+		if among(&c.seat) {
 			c.mail.wake = true
 			g.signal(c)
 		}
 	}
 }
 
-func (g *Group[M, E, F, R]) evict(l *lodger) {
+func (g *Group[M, E, F, R]) evict(among func(*seat) bool, reason error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, c := range g.cells {
-		if c.lodger == l {
-			g.remove(c, ErrNotRunning)
+		if among(&c.seat) {
+			g.remove(c, reason)
 		}
 	}
 }
@@ -235,10 +226,11 @@ func (g *Group[M, E, F, R]) remove(c *cell[M], err error) {
 	if c.retired {
 		return
 	}
-	c.retired = true
+	c.retired, c.reason = true, err
 	delete(g.cells, c.address)
 	g.inMemory.Dec()
-	g.setActive(c, false)
+	c.setActive(false)
+	c.setTurn(false)
 	for _, m := range c.mail.letters {
 		if m.answer != nil {
 			m.answer(err)

@@ -20,7 +20,7 @@ func (r *Runtime) Hold(held bool) bool {
 // WakeAll advances every actor in memory, and has it set its timer anew.
 func (r *Runtime) WakeAll() {
 	for _, group := range r.groups {
-		group.wakeAll(nil)
+		group.wakeAll(func(*seat) bool { return true })
 	}
 }
 

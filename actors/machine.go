@@ -23,6 +23,21 @@ type Kind[M, E, F, R any] struct {
 	Clerical bool
 	// Expendable actors start afresh if their snapshot is unreadable. Others wait to be mended.
 	Expendable bool
+
+	Placement
+}
+
+// Placement is how a kind fares in a cluster.
+type Placement struct {
+	// Shard places the operator's own actors by their names. Without it they are in its [Home].
+	Shard func(name string) persistence.Shard
+	// Portable says that its messages lose nothing as JSON, so an offer can go to another node. Any
+	// other is refused there with [ErrMoved].
+	Portable bool
+	// Unhurried actors hear of new items once a second.
+	Unhurried bool
+	// Pins says that its actors watch something in this process, so their shard moves only if it must.
+	Pins bool
 }
 
 // Machine is the state of one actor and the rules that change it. Its JSON form

@@ -39,6 +39,8 @@ type Env struct {
 	Scheduler Scheduler
 	// System is the one to live in. If it is nil, the runtime has its own.
 	System *System
+	// Cluster is nil unless the process is one node of several.
+	Cluster Cluster
 }
 
 // System is a Proto.Actor system.
@@ -57,6 +59,7 @@ type Runtime struct {
 	lodgers sync.Map // of *lodger, by tenant
 	backlog backlog
 	pause   pause
+	node    *node // nil outside a cluster
 
 	phase  atomic.Int32
 	active atomic.Int64   // actors that have mail, a commit or work that a drain waits for
@@ -67,8 +70,10 @@ type Runtime struct {
 type group interface {
 	hint(persistence.Address, persistence.Item)
 	rouse(persistence.Address)
-	wakeAll(*lodger)
-	evict(*lodger)
+	wakeAll(among func(*seat) bool)
+	evict(among func(*seat) bool, reason error)
+	shardOf(name string) persistence.Shard
+	unhurried() bool
 	close()
 	size() int
 }
@@ -90,22 +95,50 @@ func NewRuntime(env Env) *Runtime {
 		groups: map[string]group{},
 		claims: make(chan struct{}, claimsMax),
 	}
+	if env.Cluster != nil {
+		r.becomeNode()
+	}
 	r.LetIn(persistence.DefaultTenant)
 	return r
 }
 
 // Rouse brings an actor into memory, or has one that is there look at its stored
-// inbox and its agenda again. It is harmless at any time.
+// inbox and its agenda again. It is harmless at any time, and leaves one alone that another node runs.
 func (r *Runtime) Rouse(address persistence.Address) {
+	if !r.Runs(address) {
+		return
+	}
 	if group := r.group(address); group != nil {
 		group.rouse(address)
 	}
 }
 
-func (r *Runtime) hint(address persistence.Address, item persistence.Item) {
-	if group := r.group(address); group != nil {
-		group.hint(address, item)
+// notify tells an actor of an item that a commit has sent it, or may have if it failed.
+func (r *Runtime) notify(address persistence.Address, item persistence.Item, commitErr error) {
+	switch {
+	case r.node != nil:
+		r.nudge(address)
+	case commitErr != nil:
+		r.Rouse(address) // The item may be stored all the same, and no later one may overtake it.
+	default:
+		if group := r.group(address); group != nil {
+			group.hint(address, item)
+		}
 	}
+}
+
+// Ready reports why new work should be refused, or nil. It does no I/O.
+func (r *Runtime) Ready() error {
+	if err := r.Store.Ready(); err != nil || r.Cluster == nil {
+		return err
+	}
+	return r.Cluster.Ready()
+}
+
+// Await has a drain wait until done is called, as for a caller whose turn runs on another node.
+func (r *Runtime) Await() (done func()) {
+	r.active.Add(1)
+	return func() { r.active.Add(-1) }
 }
 
 func (r *Runtime) group(address persistence.Address) group {

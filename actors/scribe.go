@@ -6,12 +6,13 @@ import "github.com/holdfast-gateway/holdfast/persistence"
 type Scribes[M any] = Group[M, struct{}, struct{}, struct{}]
 
 // RegisterScribes adds a kind whose actors call write, in a step, for each message that they are offered.
-func RegisterScribes[M any](runtime *Runtime, name string, write func(M, *Writes)) *Scribes[M] {
+func RegisterScribes[M any](runtime *Runtime, name string, placement Placement, write func(M, *Writes)) *Scribes[M] {
 	return Register(runtime, Kind[M, struct{}, struct{}, struct{}]{
-		Name:     name,
-		Clerical: true,
-		Machine:  func(persistence.Address) Machine[M, struct{}, struct{}, struct{}] { return &scribe[M]{write: write} },
-		Worker:   func(persistence.Address) Worker[struct{}, struct{}, struct{}] { return nil },
+		Name:      name,
+		Clerical:  true,
+		Placement: placement,
+		Machine:   func(persistence.Address) Machine[M, struct{}, struct{}, struct{}] { return &scribe[M]{write: write} },
+		Worker:    func(persistence.Address) Worker[struct{}, struct{}, struct{}] { return nil },
 	})
 }
 

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -49,7 +50,7 @@ func (s *shell[M, E, F, R]) Receive(ctx actor.Context) {
 		s.pid = ctx.Self()
 		s.claim()
 	case *actor.Stopping:
-		s.end(ErrStopped)
+		s.end(cmp.Or(s.cell.reason, ErrStopped))
 		s.effects.afterEnd(s.leave)
 	case look:
 		s.proceed()
@@ -63,12 +64,10 @@ func (s *shell[M, E, F, R]) Receive(ctx actor.Context) {
 
 // leave runs once the actor has stopped and its effects have ended.
 func (s *shell[M, E, F, R]) leave() {
-	runtime := s.group.runtime
-	if runtime.lodger(s.cell.address.Tenant) != s.cell.lodger {
-		runtime.Store.Release(s.cell.address, s.cell.epoch)
+	if s.cell.evicted(s.cell.address.Tenant) {
+		s.group.runtime.Store.Release(s.cell.address, s.cell.epoch)
 	}
-	s.cell.lodger.live.Done()
-	runtime.live.Done()
+	s.cell.vacate()
 }
 
 // signal has f run on the actor.
@@ -157,7 +156,7 @@ func (s *shell[M, E, F, R]) reread() {
 func (s *shell[M, E, F, R]) step() {
 	runtime := s.group.runtime
 	s.lastStep = s.now()
-	step := s.core.Step(s.lastStep, max(runtime.Phase(), Phase(s.cell.lodger.phase.Load())))
+	step := s.core.Step(s.lastStep, s.cell.phase())
 	s.countQueued(s.core.inbox.backlog(s.group.kind.Counted)) // Before its offers are answered, so that the next is weighed with them.
 	if step.Commit == nil {
 		step.Done(nil)
@@ -169,11 +168,7 @@ func (s *shell[M, E, F, R]) step() {
 	runtime.Store.Commit(step.Commit, func(err error) {
 		// This part runs even if the actor has died meanwhile.
 		for _, sent := range step.Sent() {
-			if receiver := step.Commit.Receiver(sent); err == nil {
-				runtime.hint(receiver, persistence.Item{ID: sent.ID, Body: sent.Body})
-			} else {
-				runtime.Rouse(receiver) // The item may be stored all the same, and no later one may overtake it.
-			}
+			runtime.notify(step.Commit.Receiver(sent), persistence.Item{ID: sent.ID, Body: sent.Body}, err)
 		}
 		step.Done(err)
 		s.signal(func() {
@@ -235,7 +230,7 @@ func (s *shell[M, E, F, R]) run(ctx context.Context, effect E, generation genera
 			}
 		})
 	}()
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && s.cell.leased() {
 		result, returned = s.worker.Run(ctx, effect), true
 	}
 }

@@ -50,18 +50,19 @@ func (r *Runtime) Evict(ctx context.Context, tenant persistence.Tenant) {
 	if l == nil {
 		return
 	}
+	among := func(s *seat) bool { return s.lodger == l }
 	drain(ctx, &l.active, func(phase Phase) {
 		l.phase.Store(int32(phase))
 		for _, group := range r.groups {
-			group.wakeAll(l)
+			group.wakeAll(among)
 		}
 	})
 	r.lodgers.Delete(tenant)
 	for _, group := range r.groups {
-		group.evict(l)
+		group.evict(among, ErrNotRunning)
 	}
 	l.live.Wait()
-	r.faults.forget(tenant)
+	r.faults.forget(func(address persistence.Address) bool { return address.Tenant == tenant })
 }
 
 // Backlog returns a tenant's, and that of all together.

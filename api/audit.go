@@ -51,7 +51,7 @@ func (s *server) audited(ctx context.Context, who caller, action string, do func
 		}
 		end, err = s.Audit.Begin(ctx, persistence.DefaultTenant, by, action, detail)
 	}
-	if err != nil && (who.key != nil || s.Runtime.Store.Ready() == nil) { // The operator can still restart a gateway whose store has failed.
+	if err != nil && (who.key != nil || s.Runtime.Ready() == nil) { // The operator can still restart a gateway whose store has failed.
 		return err
 	}
 

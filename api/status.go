@@ -99,7 +99,7 @@ func (s *server) readiness(who caller) Readiness {
 	if s.Runtime.Paused() {
 		failing = append(failing, actors.ErrPaused.Error())
 	}
-	if s.Runtime.Store.Ready() != nil {
+	if s.Runtime.Ready() != nil {
 		failing = append(failing, "the store takes no new work")
 	}
 	if who.Config.Tenancy != nil {
@@ -219,7 +219,7 @@ func (r routes) describeHost(status *Status, current *Current) {
 	status.Operation = new(r.Operations.Describe())
 	status.SessionsInMemory = r.Runtime.InMemory(session.KindName)
 	status.TurnsRunning, status.TurnsWaiting = r.Sessions.Load()
-	if err := r.Runtime.Store.Ready(); err != nil {
+	if err := r.Runtime.Ready(); err != nil {
 		status.Storage = err.Error()
 	}
 	if current.Rejected != nil {

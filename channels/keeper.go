@@ -23,7 +23,7 @@ func (in inbox) Keep(ctx context.Context, message Inbound, data []byte) (persist
 	if in.account.ignores(message) {
 		return persistence.NewBlobID(data)
 	}
-	if err := in.hosts.runtime.Store.Ready(); err != nil {
+	if err := in.hosts.runtime.Ready(); err != nil {
 		return "", err
 	}
 	usage := in.hosts.quotas.Of(in.account.tenant)

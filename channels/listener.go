@@ -54,7 +54,7 @@ func (in inbox) Accept(ctx context.Context, batch Batch) error {
 	a.accepting <- struct{}{}
 	defer func() { <-a.accepting }()
 
-	err := errors.Join(ctx.Err(), in.hosts.runtime.Store.Ready())
+	err := errors.Join(ctx.Err(), in.hosts.runtime.Ready())
 	if err == nil {
 		batch.Messages, err = in.unseen(ctx, batch.Messages)
 	}

@@ -35,6 +35,8 @@ type Config struct {
 	Recovery   Recovery                `mapstructure:"recovery"`
 	Encryption Encryption              `mapstructure:"encryption"`
 	Update     Update                  `mapstructure:"update"`
+	Store      Store                   `mapstructure:"store"`
+	Cluster    Cluster                 `mapstructure:"cluster"`
 
 	// Tenancy is set only by [Config.Host].
 	Tenancy *Tenancy `mapstructure:"-"`

@@ -11,6 +11,7 @@ var (
 	ErrNotEmpty     = errors.New("the tenant has data already")
 	ErrClosed       = errors.New("the store is closed")
 	ErrLocked       = errors.New("another gateway is using this state")
+	ErrUnavailable  = errors.New("the database cannot be reached")
 	ErrDiskFull     = errors.New("the disk is nearly full")
 	ErrFormatTooNew = errors.New("the store's format is too new")
 )

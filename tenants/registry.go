@@ -85,7 +85,7 @@ type Registry struct {
 func New(ctx context.Context, runtime *actors.Runtime, keys *keyring.Keyring, host Host) (*Registry, error) {
 	r := &Registry{
 		runtime: runtime, keyring: keys, host: host, log: runtime.Log.WithField("subsystem", "tenants"),
-		scribes: actors.RegisterScribes(runtime, KindName, change.write),
+		scribes: actors.RegisterScribes(runtime, KindName, actors.Placement{Shard: actors.ShardNamed}, change.write),
 		started: make(chan struct{}), entries: map[persistence.Tenant]*entry{}, passes: map[digest]*Pass{}, browsers: map[digest]*Browser{},
 	}
 	r.life, r.end = context.WithCancel(context.Background())

@@ -79,7 +79,7 @@ type Log struct {
 
 // New registers the log's actor with a runtime.
 func New(runtime *actors.Runtime) *Log {
-	return &Log{runtime: runtime, clerks: actors.RegisterScribes(runtime, KindName, entry.write)}
+	return &Log{runtime: runtime, clerks: actors.RegisterScribes(runtime, KindName, actors.Placement{Portable: true}, entry.write)}
 }
 
 // Begin returns once it is on disk that an admin's action has begun. End adds the outcome, if it can.

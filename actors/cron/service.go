@@ -59,7 +59,7 @@ func (s *Service) Add(ctx context.Context, tenant persistence.Tenant, creator Cr
 	if cfg.Tenancy != nil {
 		defer s.adding.lock(tenant)()
 	}
-	if err := cmp.Or(s.runtime.Store.Ready(), s.checkRoom(ctx, tenant)); err != nil {
+	if err := cmp.Or(s.runtime.Ready(), s.checkRoom(ctx, tenant)); err != nil {
 		return Job{}, err
 	}
 	id := newJobID(s.runtime.Scheduler.NewID(now))

@@ -71,7 +71,7 @@ func New(ctx context.Context, runtime *actors.Runtime) (*Gate, error) {
 	}
 
 	write := func(r Record, w *actors.Writes) { w.Put(persistence.Record{Key: Key(), Value: actors.Encode(r)}) }
-	return &Gate{runtime: runtime, record: record, scribes: actors.RegisterScribes(runtime, kindName, write)}, nil
+	return &Gate{runtime: runtime, record: record, scribes: actors.RegisterScribes(runtime, kindName, actors.Placement{}, write)}, nil
 }
 
 // Resume returns once it is on disk that work goes on. Repeating it changes nothing.

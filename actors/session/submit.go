@@ -111,7 +111,7 @@ func (s *Service) admit(ctx context.Context, sub *Submission) (release func(), _
 	case s.runtime.Paused():
 		return nil, actors.ErrPaused
 	}
-	if err := s.runtime.Store.Ready(); err != nil {
+	if err := s.runtime.Ready(); err != nil {
 		return nil, err
 	}
 	release, err := account.Admit(sub.Input.Bytes())
