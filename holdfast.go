@@ -45,7 +45,6 @@ import (
 	"github.com/holdfast-gateway/holdfast/internal/process"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/persistence"
-	"github.com/holdfast-gateway/holdfast/persistence/badger"
 	"github.com/holdfast-gateway/holdfast/tenants"
 )
 
@@ -105,11 +104,8 @@ func New(cfg config.Config, opts ...Option) (*Gateway, error) {
 	if g.keyring, err = keyring.Open(cfg.StateDir, cfg.Encryption); err != nil {
 		return nil, err
 	}
-	if g.store = g.options.store; g.store == nil {
-		custody := badger.WithCustody(func(what string) (func(), error) { return service.TakeCustody(cfg.StateDir, what) })
-		if g.store, err = badger.Open(cfg.StateDir, g.log, badger.WithEncryption(g.keyring, cfg.Encryption.Store), custody); err != nil {
-			return nil, err
-		}
+	if g.store, err = g.openStore(context.Background(), cfg); err != nil {
+		return nil, err
 	}
 	if err := g.assemble(context.Background(), cfg); err != nil {
 		return nil, errors.Join(err, g.store.Close())
@@ -134,9 +130,16 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	}
 	g.home.install(*first)
 
-	g.runtime = actors.NewRuntime(actors.Env{Store: g.store, Log: g.log, Metrics: metrics.New(), Scheduler: g.options.scheduler, System: g.options.system})
-	g.guardian, err = guardian.New(ctx, g.runtime, func() config.Recovery { return g.home.current.Load().Config.Recovery })
-	for _, problem := range []error{err, g.reap(cfg.StateDir)} {
+	cluster, err := g.makeCluster(cfg)
+	if err != nil {
+		return err
+	}
+	g.runtime = actors.NewRuntime(actors.Env{
+		Store: g.store, Log: g.log, Metrics: metrics.New(), Scheduler: g.options.scheduler, System: g.options.system, Cluster: cluster,
+	})
+	var unread error
+	g.guardian, unread, err = guardian.New(ctx, g.runtime, func() config.Recovery { return g.home.current.Load().Config.Recovery })
+	for _, problem := range []error{unread, g.reap(cfg.NodeDir())} {
 		if problem != nil {
 			g.log.WithError(problem).Error("starting degraded")
 			first.Problems = append(first.Problems, problem.Error())
@@ -144,7 +147,10 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	}
 	g.home.install(*first)
 
-	if g.restored, err = restore.New(ctx, g.runtime); err == nil {
+	if err == nil {
+		g.restored, err = restore.New(ctx, g.runtime)
+	}
+	if err == nil {
 		g.tenants, err = tenants.New(ctx, g.runtime, g.keyring, host{g})
 	}
 	if err == nil {
@@ -171,10 +177,11 @@ func (g *Gateway) register(ctx context.Context) {
 			return g.sessions.Count(ctx, tenant)
 		},
 	})
+	g.hosts = channels.NewHosts(g.runtime, g.accounts, deliveries, g.quotas)
 	g.sessions = session.New(g.runtime, session.Needs{
 		Settings:   func(tenant persistence.Tenant) *session.Settings { return g.currentOf(tenant).sessions },
 		Deliveries: deliveries, Guardian: g.guardian, Meter: g.meter, Quotas: g.quotas, Scripts: codemode.New(g.options.engine),
-		Authority: g.accounts, KeyRole: g.tenants.RoleOf, Attachments: g.accounts,
+		Authority: g.accounts, KeyRole: g.tenants.RoleOf, Attachments: g.hosts,
 		Update: g.registerUpdates(deliveries),
 		// Through the scheduler, so that the drain does not begin in the middle of the asker's step.
 		Restart: func() { g.options.scheduler.Go(persistence.Address{}, g.beginRestart) },
@@ -186,7 +193,6 @@ func (g *Gateway) register(ctx context.Context) {
 		}
 	})
 	g.cron = cron.New(g.runtime, g.guardian, deliveries, g.configOf)
-	g.hosts = channels.NewHosts(g.runtime, g.accounts, deliveries, g.quotas)
 	g.hosts.Apply(ctx, g.home.current.Load().plan)
 	g.handler = api.New(api.Backend{
 		Version: Version(), Runtime: g.runtime, Guardian: g.guardian, Sessions: g.sessions, Deliveries: deliveries,

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/api"
@@ -130,13 +131,19 @@ func (h host) Configure(tenant persistence.Tenant, cfg config.Config) error {
 }
 
 func (h host) Start(tenant persistence.Tenant) {
+	arriving := !h.runtime.Serves(actors.Home(tenant))
+	if arriving {
+		h.forgetCounts(tenant)
+	}
 	if !h.lodgingOf(tenant).start() {
 		return
 	}
 	h.tasks.Start(tenant)
 	select {
 	case <-h.serving:
-		h.guardian.Resume(h.stopped, tenant)
+		if !arriving { // One sweep does for all that come from another node.
+			h.guardian.Resume(h.stopped, tenant)
+		}
 	default: // The first sweep is yet to come.
 	}
 }

@@ -51,6 +51,8 @@ type options struct {
 	engine      *engine.Engine
 	sandbox     func() sandbox.Support
 	supervisor  Supervisor
+	database    DatabaseOpener
+	cluster     ClusterFactory
 }
 
 // WithProvider makes api a valid value of a provider's `api`.

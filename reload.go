@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"reflect"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -51,6 +52,8 @@ func (g *Gateway) swap(cfg config.Config) error {
 		return errNoModel
 	case cfg.StateDir != before.Config.StateDir:
 		return errors.New("state_dir cannot change while the gateway runs, since its work would stay behind; stop it, move the state, and start it")
+	case cfg.Store != before.Config.Store, !reflect.DeepEqual(cfg.Cluster, before.Config.Cluster):
+		return errors.New("store and cluster cannot change while the gateway runs; stop it, and start it with the new config")
 	case cfg.Encryption != before.Config.Encryption:
 		return errors.New("encryption cannot change while the gateway runs; stop it, and start it with the new config")
 	}

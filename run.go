@@ -70,6 +70,8 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 	g.tasks.Start(persistence.DefaultTenant)
 	g.rememberGood(cfg)
 	go service.WatchFreezes(g.stopped, g.thaw)
+	excluded, part := g.join(ctx)
+	defer part()
 
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRequests()
@@ -110,6 +112,7 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 	case <-g.restart:
 		restarting = true
 	case err = <-served:
+	case err = <-excluded:
 	}
 	g.drain(requests, outOfTime)
 	if restarting && ctx.Err() == nil { // A stop that came during the drain wins.

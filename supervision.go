@@ -34,7 +34,7 @@ type Supervisor interface {
 func WithSupervisor(s Supervisor) Option { return func(o *options) { o.supervisor = s } }
 
 // Alive returns an error if only a new process would help, and does not return while the actors are stuck.
-// It is for a watchdog. A full disk or a drain is no such case.
+// It is for a watchdog. A full disk, a drain, or a database or cluster that is out of reach is no such case.
 func (g *Gateway) Alive(ctx context.Context) error {
 	select {
 	case <-g.serving:
@@ -43,7 +43,8 @@ func (g *Gateway) Alive(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if err := g.store.Ready(); errors.Is(err, persistence.ErrDiskFull) || errors.Is(err, persistence.ErrClosed) {
+	if err := g.store.Ready(); errors.Is(err, persistence.ErrDiskFull) || errors.Is(err, persistence.ErrClosed) ||
+		errors.Is(err, persistence.ErrUnavailable) || g.runtime.Cluster != nil && g.runtime.Ready() != nil {
 		return nil
 	} else if err != nil {
 		return err

@@ -72,11 +72,16 @@ func (c *Call[Q, A]) At(ctx context.Context, shard persistence.Shard, q Q) (a A,
 		if holder == 0 {
 			a, err = c.serve(ctx, q)
 		} else {
-			a, err = c.ask(ctx, holder, question[Q]{Shard: &shard, Body: q})
+			a, err = c.Ask(ctx, holder, shard, q)
 		}
 		return err
 	})
 	return a, err
+}
+
+// Ask is one try of [Call.At], on another node.
+func (c *Call[Q, A]) Ask(ctx context.Context, holder persistence.NodeID, shard persistence.Shard, q Q) (A, error) {
+	return c.ask(ctx, holder, question[Q]{Shard: &shard, Body: q})
 }
 
 // AtOthers runs the function on every other node, and returns the answers of those that give one in time.
@@ -124,7 +129,7 @@ func (c *Call[Q, A]) answer(ctx context.Context, body []byte) []byte {
 	err := json.Unmarshal(body, &q)
 	switch {
 	case err != nil:
-	case q.Shard != nil && !c.runtime.Holds(*q.Shard):
+	case q.Shard != nil && !c.runtime.Serves(*q.Shard):
 		err = ErrMoved
 	default:
 		out.Body, err = c.serve(ctx, q.Body)
@@ -158,7 +163,7 @@ func (r *Runtime) Reach(ctx context.Context, shard persistence.Shard, try func(h
 		changed, err := r.Cluster.Changed(), r.Cluster.Ready()
 		switch holder := r.Cluster.Holder(shard); {
 		case err != nil:
-		case r.Holds(shard):
+		case r.Serves(shard):
 			err = try(0)
 		case holder == 0 || holder == r.Cluster.Self():
 			err = ErrMoved

@@ -25,6 +25,7 @@ type node struct {
 type holding struct {
 	shard  persistence.Shard
 	phase  atomic.Int32
+	open   atomic.Bool // its tenants have started
 	closed atomic.Bool // its actors get no more mail
 
 	active atomic.Int64 // as the runtime's, without resident actors, which never go quiet for long
@@ -37,13 +38,18 @@ type holding struct {
 // go on sending them, and the shard would otherwise never be quiet.
 func (h *holding) windsDown() bool { return Phase(h.phase.Load()) >= Draining && h.turns.Load() == 0 }
 
-// Adopt lets the actors of some shards run, once all that [Runtime.OnRefresh] keeps is up to date. It rouses none.
-func (r *Runtime) Adopt(ctx context.Context, shards []persistence.Shard) error {
+// Adopt lets the actors of some shards run, once all that [Runtime.OnRefresh] keeps is up to date. It
+// rouses none. Requests for them wait until start has returned.
+func (r *Runtime) Adopt(ctx context.Context, shards []persistence.Shard, start func()) error {
 	if err := r.refresh(ctx); err != nil {
 		return err
 	}
 	for _, shard := range shards {
 		r.node.holdings[shard].CompareAndSwap(nil, &holding{shard: shard})
+	}
+	start()
+	for _, h := range r.holdingsOf(shards) {
+		h.open.Store(true)
 	}
 	return nil
 }

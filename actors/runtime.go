@@ -159,11 +159,14 @@ func (r *Runtime) InMemory(kind string) int { return r.groups[kind].size() }
 func (r *Runtime) Faults() []Fault { return r.faults.list() }
 
 // Drain lets the actors finish what they have in flight. If ctx ends first, they
-// are told to abort it, and Drain reports false.
+// are told to abort it, and Drain reports false. A node hands its shards over meanwhile.
 func (r *Runtime) Drain(ctx context.Context) bool {
 	return drain(ctx, &r.active, func(phase Phase) {
 		r.phase.Store(int32(phase))
 		r.WakeAll()
+		if r.Cluster != nil && phase == Draining {
+			r.Cluster.Leave(ctx)
+		}
 	})
 }
 

@@ -47,6 +47,15 @@ func (r *Runtime) Holds(shard persistence.Shard) bool {
 	return r.node == nil || r.node.holdings[shard].Load() != nil
 }
 
+// Serves reports whether a shard is held, and is neither just being taken nor just being let go.
+func (r *Runtime) Serves(shard persistence.Shard) bool {
+	if r.node == nil {
+		return true
+	}
+	h := r.node.holdings[shard].Load()
+	return h != nil && h.open.Load() && !h.closed.Load()
+}
+
 // Runs is [Runtime.Holds] for an actor's shard.
 func (r *Runtime) Runs(address persistence.Address) bool {
 	return r.node == nil || r.Holds(r.ShardOf(address))

@@ -1,6 +1,10 @@
 package channels
 
-import "context"
+import (
+	"context"
+
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
 
 // fact is something that a host has committed, for its account and the log.
 type fact interface{ observe(*account) }
@@ -10,7 +14,12 @@ type (
 	pairingsChanged []Paired
 )
 
-func (l listener) Observe(f fact) { f.observe(l.account) }
+func (l listener) Observe(f fact) {
+	f.observe(l.account)
+	if paired, ok := f.(pairingsChanged); ok && l.account.tenant == persistence.DefaultTenant {
+		l.hosts.rolls.TellOthers(roll{Channel: l.account.id, Paired: paired})
+	}
+}
 
 func (f Health) observe(a *account) { a.report(context.Background(), f) }
 

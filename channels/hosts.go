@@ -35,6 +35,8 @@ type Hosts struct {
 	quotas     *quota.Keeper
 	group      *actors.Group[request, listen, fact, stopped]
 	gate       atomic.Int32
+	rolls      *actors.Topic[roll]
+	fetches    *actors.Call[wanted, fetched]
 }
 
 // NewHosts registers channel hosts with a runtime.
@@ -50,6 +52,7 @@ func NewHosts(runtime *actors.Runtime, accounts *Accounts, deliveries *delivery.
 			return listener{hosts: hs, account: accounts.get(address.Tenant, address.Name)}
 		},
 	})
+	hs.listen()
 	return hs
 }
 

@@ -178,7 +178,8 @@ func (r *Registry) settle(e *entry) {
 		return
 	}
 
-	if stored.State != Active && e.running {
+	here := r.runtime.Holds(actors.Home(e.name))
+	if (stored.State != Active || !here) && e.running {
 		r.stop(e, stopPatience)
 	}
 	now := e.ahead
@@ -190,7 +191,7 @@ func (r *Registry) settle(e *entry) {
 	case now.problem != nil:
 		r.log.WithField("tenant", e.name).WithField("reason", now.problem.Error()).Error("a tenant cannot run; its work is kept")
 		r.stop(e, stopPatience)
-	case stored.State == Active:
+	case stored.State == Active && here:
 		r.host.Start(e.name)
 		e.running = true
 	}

@@ -135,7 +135,9 @@ func (r *Registry) configureAhead(all []*entry) {
 }
 
 // Reconfigured takes in a change of the operator's config, from which tenants have their limits and granted providers.
-func (r *Registry) Reconfigured() {
+func (r *Registry) Reconfigured() { r.settleAll(func(persistence.Tenant) bool { return true }) }
+
+func (r *Registry) settleAll(wanted func(persistence.Tenant) bool) {
 	if !r.hasStarted() {
 		return
 	}
@@ -145,7 +147,7 @@ func (r *Registry) Reconfigured() {
 	var settling errgroup.Group
 	settling.SetLimit(settlingMax)
 	for _, listed := range r.all() {
-		if listed.name == persistence.DefaultTenant {
+		if listed.name == persistence.DefaultTenant || !wanted(listed.name) {
 			continue
 		}
 		settling.Go(func() error {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -97,8 +98,12 @@ func (p *Preview) tick() {
 	}
 	p.mu.Unlock()
 
-	if due {
+	switch {
+	case !due:
+	case p.service.runtime.Holds(actors.Home(p.tenant)):
 		p.service.lanes.Post(p.tenant, laneName(p.route), message{preview: p}, func(error) {})
+	default:
+		p.showElsewhere()
 	}
 }
 

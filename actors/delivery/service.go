@@ -19,6 +19,7 @@ type Service struct {
 	hooks   func(persistence.Tenant) hooks.Chain
 	log     logrus.FieldLogger
 	lanes   *actors.Group[message, effect, fact, result]
+	shows   *actors.Topic[shown]
 	drafts  atomic.Int64 // the last id given to a preview
 }
 
@@ -34,6 +35,7 @@ func New(runtime *actors.Runtime, boot int, sender Sender, hooks func(persistenc
 			return worker{Service: s, tenant: address.Tenant}
 		},
 	})
+	s.shows = actors.NewTopic(runtime, "show", func(_ persistence.NodeID, m shown) { s.showHere(m) })
 	return s
 }
 
@@ -99,5 +101,9 @@ var batchName = regexp.MustCompile(`^[0-9a-z]{24}(-[0-9.]{5,60})?$`)
 // Gesture shows text in a chat, or the typing indicator if text is empty. It is
 // best effort: never stored, and dropped unless it can go out at once.
 func (s *Service) Gesture(tenant persistence.Tenant, route Route, text string) {
-	s.lanes.Post(tenant, laneName(route), message{gesture: &showGesture{route: route, text: text}}, func(error) {})
+	if m := (shown{Tenant: tenant, Route: route, Text: text}); s.runtime.Holds(actors.Home(tenant)) {
+		s.showHere(m)
+	} else {
+		s.shows.TellHolder(actors.Home(tenant), m)
+	}
 }

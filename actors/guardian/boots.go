@@ -20,6 +20,7 @@ const BreakerAdvice = "the crash-loop breaker is tripped, so channels wait until
 // Boot is one life of the process.
 type Boot struct {
 	Number  int       `json:"number"`
+	Node    string    `json:"node,omitempty" doc:"Its name, in a cluster."`
 	Started time.Time `json:"started"`
 	// Alive is its last heartbeat. The heart beats only while there is unfinished work.
 	Alive time.Time `json:"alive"`

@@ -44,40 +44,45 @@ type Guardian struct {
 	breaker  func(tripped bool)
 	recorded chan struct{}
 
+	name    string
 	boot    Boot
-	earlier []Boot
+	earlier []Boot // with this guardian
+	others  atomic.Pointer[[]Boot]
 	status  atomic.Pointer[Status]
 }
 
 // New reads the record of boots, and registers the guardian with a runtime. If the
-// record is unreadable it begins a new one, and also returns the error.
-func New(ctx context.Context, runtime *actors.Runtime, settings func() config.Recovery) (*Guardian, error) {
-	g := &Guardian{runtime: runtime, log: runtime.Log.WithField("subsystem", "guardian"), settings: settings}
+// record is unreadable it begins a new one, and says so as the problem.
+func New(ctx context.Context, runtime *actors.Runtime, settings func() config.Recovery) (_ *Guardian, problem, err error) {
+	g := &Guardian{runtime: runtime, log: runtime.Log.WithField("subsystem", "guardian"), settings: settings, name: nameIn(runtime)}
 	var record history
-	_, err := actors.Read(ctx, runtime.Store, persistence.DefaultTenant, persistence.SnapshotKey(KindName, KindName), &record)
-	if err != nil {
-		record, err = history{}, fmt.Errorf("the record of earlier boots is unreadable, and was begun anew: %w", err)
+	if _, err := actors.Read(ctx, runtime.Store, persistence.DefaultTenant, persistence.SnapshotKey(KindName, g.name), &record); err != nil {
+		record, problem = history{}, fmt.Errorf("the record of earlier boots is unreadable, and was begun anew: %w", err)
 	}
 	g.earlier, g.boot = record.Boots, record.next(runtime.Scheduler.Now())
+	if err := g.number(ctx); err != nil {
+		return nil, nil, err
+	}
 
 	g.group = actors.Register(runtime, actors.Kind[excuse, sweep, Status, swept]{
 		Name:       KindName,
 		Resident:   true,
 		Clerical:   true,
 		Expendable: true, // No other work would be recovered if it could not start.
+		Placement:  actors.Placement{Shard: func(string) persistence.Shard { return persistence.OwnShard }},
 		Machine: func(persistence.Address) actors.Machine[excuse, sweep, Status, swept] {
 			return &machine{boot: g.boot, settings: settings}
 		},
 		Worker: func(persistence.Address) actors.Worker[sweep, Status, swept] { return worker{g} },
 	})
-	return g, err
+	return g, problem, nil
 }
 
 // Start begins the sweeps. Once this boot is on disk it calls breaker, and again
 // whenever the answer changes. Breaker must not block. The channel is closed after the first call.
 func (g *Guardian) Start(breaker func(tripped bool)) (recorded <-chan struct{}) {
 	g.breaker, g.recorded = breaker, make(chan struct{})
-	g.runtime.Rouse(persistence.Address{Tenant: persistence.DefaultTenant, Kind: KindName, Name: KindName})
+	g.runtime.Rouse(g.group.Address(persistence.DefaultTenant, g.name))
 	return g.recorded
 }
 
@@ -92,9 +97,6 @@ func (g *Guardian) Status() Status {
 // Boot returns the number of this boot.
 func (g *Guardian) Boot() int { return g.boot.Number }
 
-// Boots returns the boots on record, oldest first. The last is this one.
-func (g *Guardian) Boots() []Boot { return append(slices.Clone(g.earlier), g.boot) }
-
 // LastAlive returns the last sign of life of the boot that started something at a
 // time: now for this boot, and zero for one that is not on record. A boot that dies
 // before it is on record leaves its number to the next, so the time tells them apart.
@@ -103,8 +105,10 @@ func (g *Guardian) LastAlive(boot int, started, now time.Time) time.Time {
 	if is(g.boot) {
 		return now
 	}
-	if i := slices.IndexFunc(g.earlier, is); i >= 0 {
-		return g.earlier[i].Alive
+	for _, boots := range [][]Boot{g.earlier, *g.others.Load()} {
+		if i := slices.IndexFunc(boots, is); i >= 0 {
+			return boots[i].Alive
+		}
 	}
 	return time.Time{}
 }
@@ -112,28 +116,49 @@ func (g *Guardian) LastAlive(boot int, started, now time.Time) time.Time {
 // Excuse tells the breaker that one turn, now tombstoned, accounts for the ends of
 // some boots. If the word is lost, the breaker merely waits out its window.
 func (g *Guardian) Excuse(boots []int) {
-	g.group.Post(persistence.DefaultTenant, KindName, excuse{boots: boots}, func(error) {})
+	g.group.Post(persistence.DefaultTenant, g.name, excuse{boots: boots}, func(error) {})
 }
 
 // Sweep brings the next sweep forward to now.
 func (g *Guardian) Sweep() {
-	g.group.Post(persistence.DefaultTenant, KindName, excuse{sweep: true}, func(error) {})
+	g.group.Post(persistence.DefaultTenant, g.name, excuse{sweep: true}, func(error) {})
 }
 
 // Ping returns once the guardian has taken a step, has failed, or ctx has ended. It writes nothing.
 func (g *Guardian) Ping(ctx context.Context) {
-	_ = g.group.Offer(ctx, persistence.DefaultTenant, KindName, excuse{}) // A refusal is a sign of life too.
+	_ = g.group.Offer(ctx, persistence.DefaultTenant, g.name, excuse{}) // A refusal is a sign of life too.
 }
 
 // Resume rouses at once the unfinished work of a tenant that has just been let in. If
 // it fails, the next sweep does that.
 func (g *Guardian) Resume(ctx context.Context, tenant persistence.Tenant) {
-	unfinished, _ := g.runtime.Store.Unfinished(ctx, g.runtime.Scheduler.Now().Add(actors.WakeHorizon))
-	for _, address := range unfinished {
-		if address.Tenant == tenant {
-			g.runtime.Rouse(address)
-		}
+	_, _ = g.rouse(ctx, g.horizon(), func(address persistence.Address) bool { return address.Tenant == tenant })
+}
+
+// Recall reads the other nodes' boots again, before work that they began is taken over.
+func (g *Guardian) Recall(ctx context.Context) error { return g.readOthers(ctx) }
+
+// TakeOver is [Guardian.Resume] for shards that the node has just taken.
+func (g *Guardian) TakeOver(ctx context.Context, shards []persistence.Shard) {
+	if slices.Contains(shards, persistence.OwnShard) {
+		g.runtime.Rouse(g.group.Address(persistence.DefaultTenant, g.name))
 	}
+	_, err := g.rouse(ctx, g.horizon(), func(address persistence.Address) bool { return slices.Contains(shards, g.runtime.ShardOf(address)) })
+	if err != nil {
+		g.Sweep()
+	}
+}
+
+func (g *Guardian) horizon() time.Time { return g.runtime.Scheduler.Now().Add(actors.WakeHorizon) }
+
+// rouse wakes those of the actors with work to do by a time that are wanted, and counts them.
+func (g *Guardian) rouse(ctx context.Context, due time.Time, wanted func(persistence.Address) bool) (int, error) {
+	unfinished, err := g.runtime.Store.Unfinished(ctx, due)
+	unfinished = slices.DeleteFunc(unfinished, func(address persistence.Address) bool { return !wanted(address) })
+	for _, address := range inTurns(unfinished) {
+		g.runtime.Rouse(address)
+	}
+	return len(unfinished), err
 }
 
 // inTurns takes one address of each tenant in turn, so that none loads behind another's backlog.
@@ -153,11 +178,11 @@ func inTurns(addresses []persistence.Address) []persistence.Address {
 type worker struct{ *Guardian }
 
 func (w worker) Run(ctx context.Context, e sweep) swept {
-	unfinished, err := w.runtime.Store.Unfinished(ctx, e.due)
-	for _, address := range inTurns(unfinished) {
-		w.runtime.Rouse(address)
+	found, err := w.rouse(ctx, e.due, w.runtime.Runs)
+	if err == nil && w.runtime.Cluster != nil {
+		err = w.readOthers(ctx)
 	}
-	return swept{found: len(unfinished), err: err}
+	return swept{found: found, err: err}
 }
 
 func (w worker) Observe(status Status) {

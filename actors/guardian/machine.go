@@ -102,5 +102,9 @@ func (m *machine) Advance(tx *tx) {
 }
 
 func (m *machine) Agenda() actors.Agenda {
-	return actors.Agenda{Timer: actors.Earliest(m.next, m.status.BreakerUntil)}
+	agenda := actors.Agenda{Timer: actors.Earliest(m.next, m.status.BreakerUntil)}
+	if m.boot.Node != "" {
+		agenda.Expires = m.current().Alive.Add(nodeKeptFor)
+	}
+	return agenda
 }

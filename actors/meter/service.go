@@ -26,6 +26,9 @@ type Service struct {
 	settings func(persistence.Tenant) (*config.Config, *time.Location)
 
 	tallies sync.Map // of *Tally, by tenant
+
+	spending *actors.Topic[spent]
+	lastRead time.Time // of the operator's tally; refreshes come one at a time
 }
 
 // New registers meters with a runtime. Settings returns the config that has a tenant's caps, and the zone that days are counted in.
@@ -37,8 +40,9 @@ func New(runtime *actors.Runtime, settings func(persistence.Tenant) (*config.Con
 			return &machine{service: s, tenant: address.Tenant}
 		},
 		Worker:   func(persistence.Address) actors.Worker[none, none, none] { return idleWorker{} },
-		Resident: true,
+		Resident: true, Placement: actors.Placement{Portable: true, Unhurried: true},
 	})
+	s.listen()
 	return s
 }
 
@@ -78,10 +82,7 @@ func (s *Service) Open(ctx context.Context, tenant persistence.Tenant) (*Tally, 
 	if err != nil {
 		return nil, err
 	}
-	tally := &Tally{service: s, tenant: tenant, days: map[string]agent.Usage{}, logged: map[string]string{}}
-	for _, line := range used {
-		tally.days[line.Day] = tally.days[line.Day].Plus(line.Usage)
-	}
+	tally := &Tally{service: s, tenant: tenant, days: byDay(used), logged: map[string]string{}}
 	for _, cooldown := range cooldowns {
 		tally.Cooldowns.Add(cooldown)
 	}

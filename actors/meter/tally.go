@@ -144,6 +144,9 @@ func (t *Tally) Reached() (_ Cap, renewal time.Duration, _ bool) {
 func (t *Tally) Charge(bill *Bill, agentID string, try agent.Try) {
 	if try.Cooldown != nil {
 		bill.cooldowns = append(bill.cooldowns, *try.Cooldown)
+		if t.shared() {
+			t.service.spending.TellOthers(spent{Cooldown: try.Cooldown})
+		}
 	}
 	if try.Err != nil && try.Usage == (agent.Usage{}) {
 		return
@@ -153,10 +156,15 @@ func (t *Tally) Charge(bill *Bill, agentID string, try agent.Try) {
 		line.Unpriced = 1
 	}
 	bill.lines = bill.lines.with(line)
+	if t.add(line); t.shared() && len(t.Caps()) > 0 {
+		t.service.spending.TellOthers(spent{Line: new(line)})
+	}
+}
 
+func (t *Tally) add(line Line) {
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.days[line.Day] = t.days[line.Day].Plus(line.Usage)
-	t.mu.Unlock()
 }
 
 // Close finishes a bill that is about to be recorded.

@@ -71,7 +71,23 @@ func New(ctx context.Context, runtime *actors.Runtime) (*Gate, error) {
 	}
 
 	write := func(r Record, w *actors.Writes) { w.Put(persistence.Record{Key: Key(), Value: actors.Encode(r)}) }
-	return &Gate{runtime: runtime, record: record, scribes: actors.RegisterScribes(runtime, kindName, actors.Placement{}, write)}, nil
+	g := &Gate{runtime: runtime, record: record, scribes: actors.RegisterScribes(runtime, kindName, actors.Placement{Portable: true}, write)}
+	runtime.OnRefresh(g.follow)
+	return g, nil
+}
+
+// follow ends the pause if another node has resumed the state.
+func (g *Gate) follow(ctx context.Context) error {
+	if !g.runtime.Paused() || !g.mu.TryLock() { // Resume may be waiting for this node to take its shards.
+		return nil
+	}
+	defer g.mu.Unlock()
+	record, paused, err := Read(ctx, g.runtime.Store)
+	if err == nil && !paused {
+		g.record = record
+		g.runtime.Unpause(record.Resumed)
+	}
+	return err
 }
 
 // Resume returns once it is on disk that work goes on. Repeating it changes nothing.

@@ -94,7 +94,7 @@ func (s *Service) Decide(ctx context.Context, tenant persistence.Tenant, id stri
 		case Denied:
 			input.Command = CommandDeny
 		}
-		if err := s.sessions.Offer(ctx, tenant, string(approval.Session), message{Input: &input}); err != nil {
+		if err := s.order(ctx, order{tenant, approval.Session, &input}); err != nil {
 			return approval, err
 		}
 		if approval, err = s.Approval(ctx, tenant, id); err != nil {

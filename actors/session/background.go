@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 )
@@ -29,7 +30,8 @@ func (m *machine) taskDesk(tx *tx) *taskDesk {
 		return nil
 	}
 	limit := m.settings().Config.Limits.BackgroundCommands
-	desk := &taskDesk{id: tx.NewID(), placed: new(atomic.Int32), free: limit - m.countRunning(task.Command), limit: limit}
+	id := m.service.runtime.Pin(tx.NewID(), actors.ShardNamed(string(m.name))) // Its watcher must run where its process does.
+	desk := &taskDesk{id: id, placed: new(atomic.Int32), free: limit - m.countRunning(task.Command), limit: limit}
 	if m.run != nil {
 		desk.placed, desk.free = &m.run.placed, desk.free+m.run.adopted
 	}

@@ -21,7 +21,7 @@ func (s *Service) Delete(ctx context.Context, tenant persistence.Tenant, name Na
 	if _, err := s.Get(ctx, tenant, name); err != nil {
 		return err
 	}
-	return s.sessions.Offer(ctx, tenant, string(name), message{delete: true})
+	return s.order(ctx, order{Tenant: tenant, Session: name})
 }
 
 func (m *machine) quiet(tx *tx) bool {

@@ -89,9 +89,9 @@ func (s *Service) Forget(tenant persistence.Tenant) {
 	}
 }
 
-// touch says that a session has committed a change.
-func (s *Service) touch(tenant persistence.Tenant, name Name) {
-	if found, ok := s.directories.held.Load(tenant); ok {
-		found.(*directory).mark(name)
+// mark has a tenant's directory, if that is held, read some sessions again.
+func (ds *directories) mark(tenant persistence.Tenant, names ...Name) {
+	if found, ok := ds.held.Load(tenant); ok {
+		found.(*directory).mark(names...)
 	}
 }

@@ -15,7 +15,7 @@ const catchUpPage = 200
 // order, with the drafts between them, until ctx ends or each fails. When nothing
 // has happened for a few seconds it passes no events.
 func (s *Service) Follow(ctx context.Context, tenant persistence.Tenant, name Name, after uint64, each func([]Event) error) error {
-	w := s.hub.watch(topic{tenant, name}, true)
+	w := s.hub.watch(topic{tenant, name}, true, false)
 	defer s.hub.unwatch(w)
 	recheck := time.NewTicker(recheckGap)
 	defer recheck.Stop()

@@ -31,18 +31,18 @@ type Pending struct {
 	watch   *watch
 }
 
-func (s *Service) follow(tenant persistence.Tenant, name Name, turn string, drafts bool) *Pending {
+func (s *Service) follow(tenant persistence.Tenant, name Name, turn string, drafts, early bool) *Pending {
 	return &Pending{
 		Session: name,
 		Result:  Result{Turn: turn, End: agent.End{Status: agent.TurnPending}},
 		service: s,
-		watch:   s.hub.watch(topic{tenant, name}, drafts),
+		watch:   s.hub.watch(topic{tenant, name}, drafts, early),
 	}
 }
 
 // Find returns a handle on a turn that an API caller submitted.
 func (s *Service) Find(ctx context.Context, tenant persistence.Tenant, name Name, turn string, drafts bool) (*Pending, error) {
-	pending := s.follow(tenant, name, turn, drafts)
+	pending := s.follow(tenant, name, turn, drafts, false)
 	pending.Joined = true
 	if err := pending.reload(ctx); err != nil {
 		pending.Close()

@@ -51,6 +51,7 @@ type Service struct {
 	admissions   admissions
 	readers      chan struct{}
 	directories  directories
+	elsewhere
 }
 
 // New registers sessions with a runtime.
@@ -65,8 +66,9 @@ func New(runtime *actors.Runtime, needs Needs) *Service {
 	}
 	s.slots, s.backgroundSlots = actors.NewSlots(0, s.share), actors.NewSlots(0, s.backgroundShare)
 	s.Reconfigured()
+	s.listen()
 	s.sessions = actors.Register(runtime, actors.Kind[message, effect, fact, result]{
-		Name: KindName, Counted: true,
+		Name: KindName, Counted: true, Placement: actors.Placement{Shard: actors.ShardNamed},
 		Machine: func(address persistence.Address) actors.Machine[message, effect, fact, result] {
 			return &machine{service: s, tenant: address.Tenant, name: Name(address.Name)}
 		},

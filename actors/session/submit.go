@@ -65,18 +65,35 @@ func (c *caller) record(w *actors.Writes, name Name, turn string) {
 // Submit returns once the input is on disk, or once it has found the turn that
 // the input repeats. The turn runs whether or not anyone waits for it.
 func (s *Service) Submit(ctx context.Context, sub Submission) (*Pending, error) {
-	earlier, settle := s.admissions.enter(admission{sub.Tenant, sub.Retry.Key})
-	pending, err := s.join(ctx, sub, earlier)
-	var release func()
-	if pending == nil && err == nil {
-		release, err = s.admit(ctx, &sub)
+	if sub.Session.Channel() == ChannelOnce && sub.Retry.Key != "" {
+		// A repeat has another name, and must still meet the request on its node.
+		sub.Session = Name(s.runtime.Pin(string(sub.Session), actors.ShardNamed(sub.Retry.Key)))
 	}
-	if pending != nil || err != nil {
+	pending := s.follow(sub.Tenant, sub.Session, sub.Input.Turn, sub.Drafts, true)
+	earlier, err := s.hand(ctx, handed{sub, s.runtime.Phase()}, pending.watch)
+	if earlier == nil && err == nil {
+		return pending, nil
+	}
+	if pending.Close(); err != nil {
+		return nil, err
+	}
+	return s.Find(ctx, sub.Tenant, earlier.Session, earlier.Turn, sub.Drafts)
+}
+
+// accept stores a submission for a session that runs here, or returns the earlier one that it repeats.
+func (s *Service) accept(ctx context.Context, h handed) (*admitted, error) {
+	sub := &h.Submission
+	before, settle := s.admissions.enter(admission{sub.Tenant, sub.Retry.Key})
+	earlier, err := s.join(ctx, sub, before)
+	var release func()
+	if earlier == nil && err == nil {
+		release, err = s.admit(ctx, sub, h.Phase)
+	}
+	if earlier != nil || err != nil {
 		settle()
-		return pending, err
+		return earlier, err
 	}
 
-	pending = s.follow(sub.Tenant, sub.Session, sub.Input.Turn, sub.Drafts)
 	answered := make(chan error, 1)
 	s.sessions.Post(sub.Tenant, string(sub.Session), message{Input: &sub.Input, caller: &caller{sub.Retry}}, func(err error) {
 		release()
@@ -86,27 +103,24 @@ func (s *Service) Submit(ctx context.Context, sub Submission) (*Pending, error) 
 	})
 	select {
 	case err = <-answered:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	if err != nil {
-		pending.Close()
 		return nil, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return pending, nil
 }
 
 // admit returns why the gateway takes no such work just now, or what to call once its session has it.
-func (s *Service) admit(ctx context.Context, sub *Submission) (release func(), _ error) {
+// A node that drains still stores what another's caller brings, for the session's next node to run.
+func (s *Service) admit(ctx context.Context, sub *Submission, callers actors.Phase) (release func(), _ error) {
 	account := s.Quotas.Of(sub.Tenant)
 	switch err := account.Prepare(ctx); {
 	case err != nil:
 		return nil, err
 	case !sub.Input.StartsWork():
 		return func() {}, nil
-	case s.runtime.Phase() == actors.Held:
+	case callers == actors.Held, s.runtime.Phase() == actors.Held:
 		return nil, actors.ErrHeld
-	case s.runtime.Phase() != actors.Running:
+	case callers != actors.Running:
 		return nil, actors.ErrStopped
 	case s.runtime.Paused():
 		return nil, actors.ErrPaused
@@ -142,12 +156,12 @@ func (s *Service) storeBlobs(ctx context.Context, sub *Submission) error {
 }
 
 // join returns the turn that a submission repeats, or nil.
-func (s *Service) join(ctx context.Context, sub Submission, earlier <-chan struct{}) (*Pending, error) {
+func (s *Service) join(ctx context.Context, sub *Submission, before <-chan struct{}) (*admitted, error) {
 	if !sub.Retry.Join {
 		return nil, nil
 	}
-	if earlier != nil {
-		<-earlier // Not ctx: whoever waits for this request counts on it having waited.
+	if before != nil {
+		<-before // Not ctx: whoever waits for this request counts on it having waited.
 	}
 	var first admitted
 	if found, err := actors.Read(ctx, s.runtime.Store, sub.Tenant, retryKey(sub.Retry.Key), &first); !found {
@@ -156,12 +170,14 @@ func (s *Service) join(ctx context.Context, sub Submission, earlier <-chan struc
 	if first.Digest != sub.Retry.Digest {
 		return nil, ErrKeyReused
 	}
-	pending, err := s.Find(ctx, sub.Tenant, first.Session, first.Turn, sub.Drafts)
-	if err == nil && sub.Retry.Window > 0 && !pending.Result.Ended.IsZero() && sub.Input.Time.Sub(pending.Result.Ended) > sub.Retry.Window {
-		pending.Close()
-		return nil, nil
+	if sub.Retry.Window > 0 {
+		var result Result
+		_, err := actors.Read(ctx, s.runtime.Store, sub.Tenant, resultKey(first.Session, first.Turn), &result)
+		if err != nil || !result.Ended.IsZero() && sub.Input.Time.Sub(result.Ended) > sub.Retry.Window {
+			return nil, err
+		}
 	}
-	return pending, err
+	return &first, nil
 }
 
 // Receipt returns the turn of the request that had a [Retry] key. It waits for one whose commit is under way.

@@ -26,7 +26,7 @@ type Ledger struct {
 // New registers background commands and the reconciler with a runtime.
 func New(runtime *actors.Runtime, commandsOf func(persistence.Tenant) Commands) *Ledger {
 	actors.Register(runtime, actors.Kind[commandMessage, awaitCommand, killCommand, Ended]{
-		Name: CommandKind,
+		Name: CommandKind, Placement: actors.Placement{Shard: actors.ShardNamed, Pins: true},
 		Machine: func(persistence.Address) actors.Machine[commandMessage, awaitCommand, killCommand, Ended] {
 			return &command{}
 		},

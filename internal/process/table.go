@@ -138,6 +138,19 @@ func (t *Table) Kill(id string) {
 	}
 }
 
+// KillAll is [Table.Kill] for each command whose id is wanted.
+func (t *Table) KillAll(wanted func(id string) bool) {
+	t.mu.Lock()
+	entries := slices.Clone(t.entries)
+	t.mu.Unlock()
+
+	for _, e := range entries {
+		if wanted(e.ID) {
+			e.Kill()
+		}
+	}
+}
+
 // Close kills every command, waits for them, and refuses new ones.
 func (t *Table) Close() {
 	t.mu.Lock()

@@ -1,0 +1,100 @@
+package holdfast
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/api"
+	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/persistence"
+)
+
+// ClusterFactory makes a gateway one node of several. It does no network I/O. cluster.New is one.
+type ClusterFactory func(cfg config.Config, store persistence.Shared, version string, log logrus.FieldLogger) (actors.Cluster, error)
+
+// WithCluster lets the config have `cluster`. It needs [WithDatabase] too.
+func WithCluster(factory ClusterFactory) Option { return func(o *options) { o.cluster = factory } }
+
+// makeCluster returns nil if the config names none.
+func (g *Gateway) makeCluster(cfg config.Config) (actors.Cluster, error) {
+	shared, isShared := g.store.(persistence.Shared)
+	switch {
+	case !cfg.Clustered():
+		return nil, nil
+	case g.options.cluster == nil:
+		return nil, errors.New("cluster: this program was built without one; remove the key, or pass holdfast.WithCluster(cluster.New)")
+	case !isShared:
+		return nil, errors.New("cluster: this program's store cannot be shared between nodes; set store.url")
+	}
+	return g.options.cluster(cfg, shared, Version(), g.log)
+}
+
+// join keeps a node in its cluster until part is called. The channel says why it cannot be.
+func (g *Gateway) join(ctx context.Context) (failed <-chan error, part func()) {
+	if g.runtime.Cluster == nil {
+		return nil, func() {}
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	failure := make(chan error, 1)
+	var running sync.WaitGroup
+	running.Go(func() { g.runtime.KeepInTouch(ctx, g.store.(persistence.Shared)) })
+	running.Go(func() { g.sessions.KeepInTouch(ctx) })
+	running.Go(func() { failure <- g.runtime.Cluster.Run(ctx, node{g.runtime, g}) })
+	return failure, func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// node is the gateway as an [actors.Host].
+type node struct {
+	*actors.Runtime
+	gateway *Gateway
+}
+
+func (n node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	n.gateway.handler.ServeHTTP(w, api.Forwarded(r))
+}
+
+func (n node) Adopt(ctx context.Context, shards []persistence.Shard) error {
+	g := n.gateway
+	if err := g.guardian.Recall(ctx); err != nil {
+		return err
+	}
+	err := n.Runtime.Adopt(ctx, shards, func() {
+		g.tenants.Moved(shards)
+		if slices.Contains(shards, actors.Home(persistence.DefaultTenant)) {
+			g.sessions.Forget(persistence.DefaultTenant)
+			g.hosts.Rouse(persistence.DefaultTenant)
+			g.tasks.Start(persistence.DefaultTenant)
+		}
+	})
+	if err == nil {
+		g.guardian.TakeOver(ctx, shards)
+	}
+	return err
+}
+
+func (n node) Vacate(ctx context.Context, shards []persistence.Shard, emptied func([]persistence.Shard)) {
+	n.Runtime.Vacate(ctx, shards, func(empty []persistence.Shard) {
+		n.gateway.letGo(empty)
+		emptied(empty)
+	})
+}
+
+func (n node) Drop() { n.gateway.letGo(n.Runtime.Drop()) }
+
+// letGo ends what some shards had here beside their actors.
+func (g *Gateway) letGo(shards []persistence.Shard) {
+	g.home.commands.KillAll(func(id string) bool { return !g.runtime.Holds(actors.ShardNamed(id)) })
+	if slices.Contains(shards, actors.Home(persistence.DefaultTenant)) {
+		g.hosts.Left(persistence.DefaultTenant)
+	}
+	g.tenants.Moved(shards)
+}

@@ -1,0 +1,33 @@
+package holdfast
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/service"
+	"github.com/holdfast-gateway/holdfast/persistence"
+	"github.com/holdfast-gateway/holdfast/persistence/badger"
+)
+
+// DatabaseOpener opens the store that `store.url` names, and holds the lock on [config.Config.NodeDir]
+// until that is closed. postgres.Open is one.
+type DatabaseOpener func(context.Context, config.Config, logrus.FieldLogger) (persistence.Store, error)
+
+// WithDatabase lets the config have `store.url`.
+func WithDatabase(open DatabaseOpener) Option { return func(o *options) { o.database = open } }
+
+func (g *Gateway) openStore(ctx context.Context, cfg config.Config) (persistence.Store, error) {
+	switch {
+	case g.options.store != nil:
+		return g.options.store, nil
+	case cfg.Store.URL == "":
+		custody := badger.WithCustody(func(what string) (func(), error) { return service.TakeCustody(cfg.StateDir, what) })
+		return badger.Open(cfg.StateDir, g.log, badger.WithEncryption(g.keyring, cfg.Encryption.Store), custody)
+	case g.options.database == nil:
+		return nil, errors.New("store.url: this program was built without a database; remove the key, or pass holdfast.WithDatabase(postgres.Open)")
+	}
+	return g.options.database(ctx, cfg, g.log)
+}
