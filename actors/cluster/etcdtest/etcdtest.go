@@ -1,0 +1,125 @@
+// Package etcdtest runs a real etcd for a test, on loopback and in a temporary folder.
+package etcdtest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+)
+
+const startPatience = time.Minute
+
+// Server is an etcd of one member.
+type Server struct {
+	// URL is for cluster.etcd. It outlasts a restart.
+	URL string
+
+	t       testing.TB
+	program string
+	dir     string
+	peerURL string
+	process *os.Process
+	exited  chan struct{}
+}
+
+// New starts a server that ends with the test. Without etcd on PATH it skips the test, or fails it when CI=true.
+func New(t testing.TB) *Server {
+	t.Helper()
+	program, err := exec.LookPath("etcd")
+	if err != nil {
+		if os.Getenv("CI") == "true" { //nolint:forbidigo // Only tests run this.
+			t.Fatal("etcd is not on PATH; install it")
+		}
+		t.Skip("etcd is not on PATH")
+	}
+	port := FreePorts(t)
+	s := &Server{
+		URL: fmt.Sprintf("http://127.0.0.1:%d", port), peerURL: fmt.Sprintf("http://127.0.0.1:%d", port+1),
+		t: t, program: program, dir: t.TempDir(),
+	}
+	t.Cleanup(s.Stop)
+	s.Start()
+	return s
+}
+
+// Start runs a stopped server again, with the data that it had, and returns once it serves.
+func (s *Server) Start() {
+	s.t.Helper()
+	log, err := os.Create(filepath.Join(s.dir, "log"))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer log.Close()
+
+	cmd := exec.Command(s.program, "--name=test", "--data-dir="+filepath.Join(s.dir, "data"),
+		"--listen-client-urls="+s.URL, "--advertise-client-urls="+s.URL,
+		"--listen-peer-urls="+s.peerURL, "--initial-advertise-peer-urls="+s.peerURL, "--initial-cluster=test="+s.peerURL,
+		"--heartbeat-interval=20", "--election-timeout=100", "--logger=zap")
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := cmd.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	exited := make(chan struct{})
+	s.process, s.exited = cmd.Process, exited
+	go func() {
+		_ = cmd.Wait() // It only ever ends by a signal, or before it serves.
+		close(exited)
+	}()
+
+	for giveUp := time.Now().Add(startPatience); time.Now().Before(giveUp); {
+		if s.healthy() {
+			return
+		}
+		select {
+		case <-exited:
+			giveUp = time.Now()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	said, _ := os.ReadFile(log.Name())
+	s.t.Fatalf("etcd did not start:\n%s", said)
+}
+
+// Stop kills the server, if it runs.
+func (s *Server) Stop() {
+	if s.process != nil {
+		_ = s.process.Kill() // It may have ended by itself.
+		<-s.exited
+		s.process = nil
+	}
+}
+
+func (s *Server) healthy() bool {
+	client := http.Client{Timeout: time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Get(s.URL + "/health")
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+// FreePorts returns the first of two free loopback ports in a row, as a node needs them. They are below
+// those that the system gives to outgoing connections, and so stay free while their server is down.
+func FreePorts(t testing.TB) int {
+	t.Helper()
+	for range 100 {
+		if port := 10000 + 2*rand.IntN(11000); free(port) && free(port+1) {
+			return port
+		}
+	}
+	t.Fatal("found no two free ports in a row")
+	return 0
+}
+
+func free(port int) bool {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+	return err == nil && listener.Close() == nil
+}
