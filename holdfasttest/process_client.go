@@ -18,7 +18,8 @@ const processRetryGap = 20 * time.Millisecond
 
 // APIMessage is what a caller says to a session of a [Process] over HTTP.
 type APIMessage struct {
-	Session string // a key with no colon
+	Tenant  string // a hosted one, or "" for the operator's own
+	Session string // a key with no colon; a completion without one stands alone
 	Text    string
 	Key     string // the Idempotency-Key, which every try carries
 }
@@ -82,6 +83,9 @@ func (p *Process) insist(ctx context.Context, message APIMessage, method, path s
 		header := http.Header{"Authorization": {"Bearer " + p.Token()}, "Content-Type": {"application/json"}}
 		if message.Key != "" {
 			header.Set("Idempotency-Key", message.Key)
+		}
+		if message.Tenant != "" {
+			header.Set("X-Holdfast-Tenant", message.Tenant)
 		}
 		code, response, err := p.Request(ctx, method, path, header, body)
 		if err == nil && code != http.StatusServiceUnavailable {

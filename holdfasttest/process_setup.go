@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -70,15 +71,35 @@ func (p *Process) setUp(dir string) (err error) {
 	if err := os.Mkdir(p.Path("workspace"), 0o700); err != nil {
 		return err
 	}
-	if p.log, err = os.OpenFile(p.Path("gateway.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err != nil {
+	if err := p.openLog("gateway"); err != nil {
 		return err
 	}
-	p.undo = append(p.undo, func() { _ = p.log.Close() })
-
 	if err := p.configure(); err != nil {
 		return err
 	}
 	return p.startGroup()
+}
+
+// NewPeer prepares another gateway with the same directory, config and fakes, and a copy of
+// [Process.Env]. It has an address of its own, and logs to NAME.log. It is closed with p.
+func (p *Process) NewPeer(name string) (*Process, error) {
+	peer := &Process{Model: p.Model, Telegram: p.Telegram, dir: p.dir, program: p.program, client: p.client, group: p.group}
+	p.undo = append(p.undo, peer.Close)
+
+	address, err := peer.claimAddress()
+	if err != nil {
+		return nil, err
+	}
+	peer.URL, peer.Env = "http://"+address, append(slices.Clone(p.Env), "HOLDFAST_LISTEN="+address)
+	return peer, peer.openLog(name)
+}
+
+func (p *Process) openLog(name string) (err error) {
+	if p.log, err = os.OpenFile(p.Path(name+".log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err != nil {
+		return err
+	}
+	p.undo = append(p.undo, func() { _ = p.log.Close() })
+	return nil
 }
 
 func (p *Process) configure() error {

@@ -58,7 +58,14 @@ func (d *drill) sent(ctx context.Context, j *job) bool {
 func (t *talk) session() string { return fmt.Sprint("drill-", t.id) }
 
 func (j *job) apiMessage() holdfasttest.APIMessage {
-	return holdfasttest.APIMessage{Session: j.talk.session(), Text: j.message(), Key: j.mark()}
+	message := holdfasttest.APIMessage{Session: j.talk.session(), Text: j.message(), Key: j.mark()}
+	switch j.talk.door {
+	case byLoneRequests:
+		message.Session = ""
+	case byTenant:
+		message.Tenant = CrowdTenant
+	}
+	return message
 }
 
 // completeEach is an OpenAI client, which waits for each answer.
@@ -115,7 +122,8 @@ func (d *drill) take(ctx context.Context, j *job, answer holdfasttest.APIAnswer)
 		}
 
 		d.ledger.write(func() { j.refused, d.ledger.recovers = true, d.ledger.recovers+1 })
-		message := holdfasttest.APIMessage{Session: t.session(), Text: recoverCommand, Key: fmt.Sprint("recover-", j.number, "-", round)}
+		message := j.apiMessage()
+		message.Text, message.Key = recoverCommand, fmt.Sprint("recover-", j.number, "-", round)
 		var err error
 		if answer, err = d.gateway.Complete(ctx, message, false); err != nil {
 			return

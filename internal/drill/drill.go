@@ -65,22 +65,11 @@ type drill struct {
 // Run runs a drill. It returns an error only if the drill could not be held, or
 // ctx ended. What the gateway did wrong is in the report.
 func Run(ctx context.Context, options Options) (Report, error) {
-	d := &drill{Options: options, ledger: newLedger(), began: time.Now(), killed: map[int]bool{}}
-	var err error
-	if d.gateway, err = holdfasttest.NewProcess(options.Dir, d.script, options.Program...); err != nil {
+	d, err := prepare(options)
+	if err != nil {
 		return Report{}, err
 	}
 	defer d.gateway.Close()
-	if err := errors.Join(
-		os.WriteFile(d.gateway.Path("workspace", notesFile), []byte("Some notes.\n"), 0o600),
-		os.WriteFile(d.gateway.Path("workspace", effectsFile), nil, 0o600),
-		os.Mkdir(d.gateway.Path("workspace", formsFolder), 0o700),
-	); err != nil {
-		return Report{}, err
-	}
-	d.gateway.Env = []string{"HOLDFAST_AGENTS_MAIN_ASK=" + guardedTool, fmt.Sprint("HOLDFAST_LIMITS_SUBAGENTS=", jobsATalkMax*kinds()[threeShares].shares)}
-	d.gateway.Telegram.Before(d.beforeSend)
-	d.gateway.Telegram.After(d.afterSend)
 	if err := d.start(ctx); err != nil {
 		return Report{}, err
 	}
@@ -90,6 +79,26 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		return Report{}, err
 	}
 	return d.report(trouble)
+}
+
+// prepare returns a drill whose gateway has not started, and must be closed.
+func prepare(options Options) (_ *drill, err error) {
+	d := &drill{Options: options, ledger: newLedger(), began: time.Now(), killed: map[int]bool{}}
+	if d.gateway, err = holdfasttest.NewProcess(options.Dir, d.script, options.Program...); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(
+		os.WriteFile(d.gateway.Path("workspace", notesFile), []byte("Some notes.\n"), 0o600),
+		os.WriteFile(d.gateway.Path("workspace", effectsFile), nil, 0o600),
+		os.Mkdir(d.gateway.Path("workspace", formsFolder), 0o700),
+	); err != nil {
+		d.gateway.Close()
+		return nil, err
+	}
+	d.gateway.Env = []string{"HOLDFAST_AGENTS_MAIN_ASK=" + guardedTool, fmt.Sprint("HOLDFAST_LIMITS_SUBAGENTS=", jobsATalkMax*kinds()[threeShares].shares)}
+	d.gateway.Telegram.Before(d.beforeSend)
+	d.gateway.Telegram.After(d.afterSend)
+	return d, nil
 }
 
 // play returns, with nobody still talking to the gateway, what cut the drill short, or nil.

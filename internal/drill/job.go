@@ -43,6 +43,7 @@ type job struct {
 	refused      bool  // over HTTP, with the reason
 	seen         bool  // by the model
 	seenTwice    bool  // as two messages of one conversation
+	overtaken    bool  // the model saw a later message of its conversation ahead of it
 	steered      bool  // the model first saw it in the turn of an earlier job
 	reportedDone bool  // the model was told that its call had run to the end
 	decisions    int   // approvals of its call that a person answered

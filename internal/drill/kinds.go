@@ -90,8 +90,12 @@ func kinds() []kind {
 	}
 }
 
-// fits reports whether the job can come by a door. Only a chat can be written to later.
+// fits reports whether the job can come by a door. Only a chat can be written to later, and a
+// tenant's side effects would be in a workspace of its own.
 func (k kind) fits(by door) bool {
+	if by == byTenant {
+		return k.means == 0 && k.call == nil
+	}
 	return by == byTelegram || k.means == 0 || k.means == bySubagent || k.means == byScript
 }
 

@@ -17,7 +17,14 @@ const (
 	byCompletion
 	byStream
 	byNativeAPI
-	doors
+	byLoneRequests // completions with no session
+	byTenant       // completions in a session of [CrowdTenant]
+)
+
+// How many of the doors a drill uses, and how many a [Crowd] does.
+const (
+	drillDoors = byNativeAPI + 1
+	crowdDoors = byTenant + 1
 )
 
 // talk is one person's conversation: a chat, or a session over HTTP.

@@ -157,6 +157,7 @@ func (l *ledger) read(messages []holdfasttest.ModelMessage) (open []*job) {
 					j.seen, j.steered = true, len(open) > 0
 					close(j.shown)
 				}
+				j.overtaken = j.overtaken || len(asked) > 0 && asked[len(asked)-1].number > j.number
 				asked, open = append(asked, j), append(open, j)
 			}
 		}
