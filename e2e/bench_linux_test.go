@@ -11,13 +11,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/holdfast-gateway/holdfast/actors/cron"
 	"github.com/holdfast-gateway/holdfast/actors/cron/schedule"
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/api/client"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/e2e/internal/rig"
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
 )
 
@@ -161,10 +161,8 @@ func bootTime(b *testing.B, p *holdfasttest.Process) time.Duration {
 	return times[len(times)/2]
 }
 
-// cpuTime reads the process's CPU clock, which also counts threads that have ended.
 func cpuTime(b *testing.B, p *holdfasttest.Process) time.Duration {
-	clock := int32(^p.PID()<<3 | 2) // as clock_getcpuclockid makes it
-	var used unix.Timespec
-	require.NoError(b, unix.ClockGettime(clock, &used))
-	return time.Duration(used.Nano())
+	used, err := rig.CPUTime(p.PID())
+	require.NoError(b, err)
+	return used
 }

@@ -3,15 +3,12 @@ package e2e
 
 import (
 	"flag"
-	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
+	"github.com/holdfast-gateway/holdfast/e2e/internal/rig"
 	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/stretchr/testify/require"
 )
@@ -25,7 +22,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	build = sync.OnceValues(func() (string, error) { return buildInto(dir) })
+	build = sync.OnceValues(func() (string, error) { return rig.Build("..", dir, race.Enabled) })
 
 	// These tests mostly wait, so more of them fit than there are cores.
 	if err := flag.Set("test.parallel", "6"); err != nil {
@@ -33,32 +30,6 @@ func TestMain(m *testing.M) {
 	}
 	defer closeChromium()
 	m.Run()
-}
-
-func buildInto(dir string) (string, error) {
-	if err := noteSources(); err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, "holdfast")
-	args := []string{"build", "-buildvcs=false", "-ldflags=-s", "-o", path}
-	if race.Enabled {
-		args = append(args, "-race")
-	}
-	if output, err := exec.Command("go", append(args, "../cmd/holdfast")...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build the binary: %w\n%s", err, output)
-	}
-	return path, nil
-}
-
-// noteSources lists the module's folders, which makes go test drop its cached
-// result when a file in them changes. It cannot see what the build reads.
-func noteSources() error {
-	return filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != ".." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules") {
-			return filepath.SkipDir
-		}
-		return err
-	})
 }
 
 func binary(t *testing.T) string {
