@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"net"
 	"reflect"
-	"time"
-
-	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/config"
 )
@@ -97,14 +94,7 @@ func (g *Gateway) rememberGood(cfg config.Config) {
 
 // shapeLog applies the config to the log, unless that was passed in.
 func (g *Gateway) shapeLog(settings config.Log) {
-	if g.ownLog == nil {
-		return
-	}
-	level, _ := logrus.ParseLevel(settings.Level) // The config has been checked.
-	g.ownLog.SetLevel(level)
-	if settings.Format == "json" {
-		g.ownLog.SetFormatter(&logrus.JSONFormatter{TimestampFormat: time.RFC3339Nano, DisableHTMLEscape: true})
-	} else {
-		g.ownLog.SetFormatter(&logrus.TextFormatter{FullTimestamp: true, TimestampFormat: "2006-01-02T15:04:05.000Z07:00"})
+	if g.ownLog != nil {
+		settings.Shape(g.ownLog)
 	}
 }

@@ -1,15 +1,23 @@
 package config
 
 import (
+	"cmp"
+	"net"
+	"net/url"
+	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 )
 
-// Store says where the state is kept.
-type Store struct {
-	// URL is a PostgreSQL database's. Without one the state is in Badger, in the state directory.
-	URL string `mapstructure:"url" holds:"secret"`
-}
+const (
+	leaseMin = 2 * time.Second
+	leaseMax = time.Minute
+	// nodeBytesMax leaves room for any host name that Linux allows, and most that macOS does.
+	nodeBytesMax = 128
+)
 
 // Cluster makes the gateway one node of several, which share a database and a state directory.
 type Cluster struct {
@@ -47,4 +55,88 @@ func (c *Config) NodeDir() string {
 		return c.StateDir
 	}
 	return filepath.Join(c.StateDir, "nodes", c.Cluster.Node)
+}
+
+// KeyFiles returns the files with which the gateway proves itself to its peers, to etcd and to its database.
+func (c *Config) KeyFiles() []string {
+	files := append([]string{c.Cluster.Key, c.Cluster.EtcdKey}, c.Store.keyFiles()...)
+	return slices.Compact(slices.DeleteFunc(files, isBlank))
+}
+
+// resolveCluster needs c's listen resolved.
+func resolveCluster(c Config, r *report) Cluster {
+	at, v := key{"cluster"}, c.Cluster
+	if len(v.Etcd) == 0 {
+		if v.Etcd = nil; !reflect.ValueOf(v).IsZero() {
+			r.add(at.child("etcd"), "is missing, so the other keys of cluster would do nothing", "list etcd's URLs, or remove them all to run alone")
+		}
+		return v
+	}
+	if c.Store.URL == "" {
+		r.add(key{"store", "url"}, "is missing, and the nodes of a cluster share a database", "write it like "+databaseExample)
+	}
+
+	v.Etcd, v.Node = r.etcd(v.Etcd), r.node(v.Node)
+	v.Name = strings.ToLower(cmp.Or(v.Name, "holdfast"))
+	if cause := checkID(v.Name); cause != "" {
+		r.add(at.child("name"), cause, idRemedy)
+	}
+	v.Listen, v.Advertise = r.peerAddresses(v.Listen, v.Advertise, c.Listen)
+	if v.Lease = cmp.Or(v.Lease, 5*time.Second); v.Lease < leaseMin || v.Lease > leaseMax {
+		r.add(at.child("lease"), "is out of range", "write 2s to 1m")
+	}
+	return v.withCertificates(r)
+}
+
+func (v Cluster) withCertificates(r *report) Cluster {
+	at := key{"cluster"}
+	file := func(name, path, otherwise string) string {
+		if path == "" && otherwise == "" && !strings.HasPrefix(name, "etcd") {
+			r.add(at.child(name), "is missing, and nodes know each other by their certificates", "name a PEM file")
+		}
+		if path == "" {
+			return otherwise
+		}
+		return r.path(at.child(name), path)
+	}
+	if (v.EtcdCert == "") != (v.EtcdKey == "") {
+		r.add(at.child("etcd_cert"), "goes together with cluster.etcd_key", "set both, or neither to show etcd the node's own")
+	}
+	v.CA, v.Cert, v.Key = file("ca", v.CA, ""), file("cert", v.Cert, ""), file("key", v.Key, "")
+	v.EtcdCA, v.EtcdCert, v.EtcdKey = file("etcd_ca", v.EtcdCA, v.CA), file("etcd_cert", v.EtcdCert, v.Cert), file("etcd_key", v.EtcdKey, v.Key)
+	return v
+}
+
+func (r *report) etcd(servers []string) (resolved []string) {
+	at, schemes := key{"cluster", "etcd"}, map[string]bool{}
+	for _, server := range servers {
+		switch u, err := url.Parse(server); {
+		case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Trim(u.Path, "/") != "":
+			r.add(at, "an item is not the URL of a server", "write it like https://etcd1.internal:2379")
+		case u.User != nil:
+			r.add(at, "an item holds a user or a password", "leave it out; etcd knows a node by cluster.etcd_cert")
+		default:
+			resolved, schemes[u.Scheme] = append(resolved, u.Scheme+"://"+net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "2379"))), true
+		}
+	}
+	if len(schemes) > 1 {
+		r.add(at, "mixes http and https", "use one for all")
+	}
+	return resolved
+}
+
+// node lowers the name's case, since a volume may take two that differ in that for one folder.
+func (r *report) node(name string) string {
+	const remedy = "give each node its own, of up to 128 bytes of letters, digits, ., - and _"
+
+	cause := "cannot be a folder's name"
+	if name == "" {
+		name, _ = os.Hostname() // An empty one is refused below.
+		cause = "is missing, and the host's name " + cause
+	}
+	name = strings.ToLower(name)
+	if len(name) > nodeBytesMax || slices.ContainsFunc(strings.Split(name, "."), func(label string) bool { return checkID(label) != "" }) {
+		r.add(key{"cluster", "node"}, cause, remedy)
+	}
+	return name
 }

@@ -66,3 +66,25 @@ func (c Config) checkNesting(r *report) {
 		}
 	}
 }
+
+// checkKeyFiles refuses a key that an agent's file tools could read. Whoever has it is a node.
+func (c Config) checkKeyFiles(r *report) {
+	for _, file := range c.KeyFiles() {
+		at := key{"store", "url"}
+		switch file {
+		case c.Cluster.Key:
+			at = key{"cluster", "key"}
+		case c.Cluster.EtcdKey:
+			at = key{"cluster", "etcd_key"}
+		}
+		open := []string{filepath.Join(c.StateDir, "members"), filepath.Join(c.StateDir, "skills"), filepath.Dir(c.TenantDir("any"))}
+		for _, a := range c.Agents {
+			if open = append(open, a.SkillDirs...); a.Access != AccessFull {
+				open = append(open, a.Workspace)
+			}
+		}
+		if slices.ContainsFunc(open, enclosureOf(file).includes) {
+			r.add(at, "names a key in a workspace or among skills, where an agent could read it", "keep keys elsewhere, such as beside the config file")
+		}
+	}
+}

@@ -66,6 +66,11 @@ func (c Config) resolve(known Known, r *report) (Config, error) {
 	c.Recovery = c.Recovery.resolve(r)
 	c.Update = c.Update.resolve(c, r)
 	c.ToolEnv = slices.Clone(c.ToolEnv)
+	if c.Tenancy == nil { // A tenant's cluster is the operator's, and resolved.
+		c.checkStore(r)
+		c.Cluster = resolveCluster(c, r)
+		c.checkKeyFiles(r)
+	}
 
 	if err := r.err(); err != nil {
 		return Config{}, err

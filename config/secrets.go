@@ -12,7 +12,7 @@ import (
 // first, so that redacting them in order leaves no part of one that contains
 // another. A generated token is among them once it is put in c.Auth.Token.
 func (c Config) Secrets() []string {
-	var secrets []string
+	secrets := c.Store.passwords()
 	eachValue(reflect.ValueOf(c), nil, func(_ key, f field, value reflect.Value) {
 		switch f.holds {
 		case holdsSecret:

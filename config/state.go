@@ -6,8 +6,8 @@ import (
 )
 
 // LoadState reads the same sources as [Load], but minds only where the state is and what
-// opens it: state_dir, encryption and the agents' workspaces. So no key to a provider or a
-// channel need be set. The other settings come as they were written, unchecked.
+// opens it: state_dir, store, cluster.node, encryption and the agents' workspaces. So no key to
+// a provider or a channel need be set. The other settings come as they were written, unchecked.
 //
 // While the file is broken a gateway runs on its last good copy, so that is read instead.
 func LoadState(path string) (Config, error) {
@@ -36,10 +36,14 @@ func (s source) state(env environment) (Config, error) {
 	}
 	c.StateDir = report.path(key{"state_dir"}, c.StateDir)
 	c.Agents, c.Recovery = resolveAgents(c, report), c.Recovery.resolve(report)
+	c.Store.check(report)
+	if c.Clustered() {
+		c.Cluster.Node = report.node(c.Cluster.Node)
+	}
 
 	report.problems = slices.DeleteFunc(report.problems, func(p Problem) bool {
 		at := strings.Split(p.Path, ".")
-		return at[0] != "state_dir" && at[0] != "encryption" && (at[0] != "agents" || at[len(at)-1] != "workspace")
+		return !slices.Contains([]string{"state_dir", "store", "encryption"}, at[0]) && p.Path != "cluster.node" && (at[0] != "agents" || at[len(at)-1] != "workspace")
 	})
 	if err := report.err(); err != nil {
 		return Config{}, err

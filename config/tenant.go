@@ -51,7 +51,7 @@ type Tenancy struct {
 	Dir    string // holds all its files
 	Quotas Quotas
 	Grants Grants
-	// Hidden are the operator's workspaces and skills.
+	// Hidden are the operator's workspaces and skills, and the files that open its database.
 	Hidden []string
 }
 
@@ -114,7 +114,8 @@ func (c Config) Host(name string, t Tenant, known Known) (Config, error) {
 		Timezone: cmp.Or(t.Timezone, c.Timezone), Agents: t.Agents, Skills: t.Skills, MCP: t.MCP, Web: t.Web, Media: t.Media,
 		Providers: map[string]Provider{}, Models: map[string]Model{}, Channels: map[string]Channel{},
 		Sandbox: Sandbox{Network: NetworkNone, MemoryMB: t.Quotas.CommandMemoryMB, Processes: min(c.Sandbox.Processes, tenantProcesses)},
-		Tenancy: &Tenancy{Name: name, Dir: c.TenantDir(name), Quotas: t.Quotas, Grants: t.Grants},
+		Tenancy: &Tenancy{Name: name, Dir: c.TenantDir(name), Quotas: t.Quotas, Grants: t.Grants, Hidden: c.Store.keyFiles()},
+		Cluster: c.Cluster,
 	}
 	if t.Grants.Network {
 		hosted.Sandbox.Network = NetworkOwners

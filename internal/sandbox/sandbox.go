@@ -48,7 +48,7 @@ type Box struct {
 	settings config.Sandbox
 	tenancy  *tenancy // nil for the operator
 
-	secrets    []string // the state and the config file, and for a tenant the operator's folders
+	secrets    []string // the state, the config file and the keys, and for a tenant the operator's folders
 	workspaces []string
 	private    []string // left out of any folder around them, but readable if named
 }
@@ -57,13 +57,13 @@ type Box struct {
 // and no sooner, so that is usually sync.OnceValue(Probe).
 func New(cfg config.Config, support func() Support) *Box {
 	b := &Box{support: support, settings: cfg.Sandbox}
-	b.secrets = realPaths(cfg.StateDir, cfg.File)
+	b.secrets = realPaths(append(cfg.KeyFiles(), cfg.StateDir, cfg.File)...)
 	if cfg.File != "" {
 		b.secrets = append(b.secrets, realPaths(cfg.File+config.KeptSuffix)...)
 	}
 	b.private = realPaths("/usr/local/etc", "/usr/src", variable(cfg.ToolEnv, "HOME"))
-	for _, file := range realPaths(cfg.File) {
-		b.private = append(b.private, filepath.Dir(file)) // Its backups and its keys lie beside it.
+	for _, file := range realPaths(append(cfg.KeyFiles(), cfg.File)...) {
+		b.private = append(b.private, filepath.Dir(file)) // Backups and other keys lie beside it.
 	}
 	for _, a := range cfg.Agents {
 		b.workspaces = append(b.workspaces, realPaths(a.Workspace)...)

@@ -48,7 +48,7 @@ func addressOf(cfg config.Config, id string) address {
 	case t != nil:
 		at.dir = cfg.Folder("mcp", id)
 		at.hosted = &config.Config{
-			StateDir: cfg.StateDir, File: cfg.File, ToolEnv: cfg.ToolEnv, Timezone: cfg.Timezone, Sandbox: cfg.Sandbox,
+			StateDir: cfg.StateDir, File: cfg.File, ToolEnv: cfg.ToolEnv, Timezone: cfg.Timezone, Sandbox: cfg.Sandbox, Cluster: cfg.Cluster,
 			Tenancy: &config.Tenancy{Dir: t.Dir, Hidden: t.Hidden, Quotas: config.Quotas{StorageMB: t.Quotas.StorageMB}},
 		}
 	case cfg.File != "":
