@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-gateway/holdfast"
+	"github.com/holdfast-gateway/holdfast/actors/cluster"
 	"github.com/holdfast-gateway/holdfast/agent/models/anthropic"
 	"github.com/holdfast-gateway/holdfast/agent/models/openai"
 	"github.com/holdfast-gateway/holdfast/agent/models/responses"
@@ -24,12 +25,13 @@ import (
 	"github.com/holdfast-gateway/holdfast/channels/webhook"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/service"
+	"github.com/holdfast-gateway/holdfast/persistence/postgres"
 )
 
 // trialTime is how long the program gets to print its version, before a restart.
 const trialTime = 10 * time.Second
 
-// builtIn returns the providers and adapters that this binary links.
+// builtIn returns the providers, adapters, database and cluster that this binary links.
 func builtIn() []holdfast.Option {
 	return []holdfast.Option{
 		holdfast.WithProvider("openai-chat", openai.New),
@@ -40,6 +42,8 @@ func builtIn() []holdfast.Option {
 		holdfast.WithChannel("discord", discord.New),
 		holdfast.WithChannel("matrix", matrix.New),
 		holdfast.WithChannel("webhook", webhook.New),
+		holdfast.WithDatabase(postgres.Open),
+		holdfast.WithCluster(cluster.New),
 	}
 }
 
@@ -84,16 +88,16 @@ func (a *app) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	manager := &supervisor{Supervisor: service.NewSupervisor(os.Getenv), stateDir: cfg.StateDir}
+	manager := &supervisor{Supervisor: service.NewSupervisor(os.Getenv), stateDir: cfg.NodeDir()}
 	go manager.Watch(context.WithoutCancel(ctx), manager.pulse)
-	gateway, err := holdfast.New(cfg, append(builtIn(),
+	gateway, err := manager.openGateway(ctx, cfg, append(builtIn(),
 		holdfast.WithSupervisor(manager),
 		holdfast.WithUpdater(updates),
 		holdfast.WithHurry(stops.hurry),
 		holdfast.WithRejectedConfig(rejected),
 		holdfast.WithRestart(func() error { return startable(self) }),
-	)...)
-	if err != nil {
+	))
+	if gateway == nil {
 		return err
 	}
 	manager.gateway.Store(gateway)

@@ -15,6 +15,7 @@ type supervisor struct {
 	*service.Supervisor
 	stateDir string
 	gateway  atomic.Pointer[holdfast.Gateway] // nil while the state is being opened
+	waiting  atomic.Bool                      // for the database, which no restart would bring back
 }
 
 // Overdue ends the process before the manager kills it.
@@ -24,6 +25,8 @@ func (s *supervisor) pulse(ctx context.Context) service.Pulse {
 	switch gateway := s.gateway.Load(); {
 	case gateway != nil && gateway.Alive(ctx) == nil:
 		return service.Alive
+	case gateway == nil && s.waiting.Load():
+		return service.Migrating
 	case gateway == nil && slices.ContainsFunc(service.InCustody(s.stateDir), func(w service.Write) bool { return w.PID == os.Getpid() }):
 		return service.Migrating
 	}
