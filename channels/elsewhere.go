@@ -3,6 +3,7 @@ package channels
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/agent"
@@ -11,6 +12,8 @@ import (
 
 // The operator's sessions run on every node, and its channels on one. This is what the
 // sessions need of them.
+
+const statusPatience = 2 * time.Second
 
 // roll is who is paired on one of the operator's channels.
 type roll struct {
@@ -36,6 +39,9 @@ func (hs *Hosts) listen() {
 		}
 	})
 	hs.runtime.OnRefresh(hs.readRolls)
+	hs.statuses = actors.NewCall(hs.runtime, "channel statuses", func(_ context.Context, tenant persistence.Tenant) ([]Status, error) {
+		return hs.accounts.Statuses(tenant), nil
+	})
 	hs.fetches = actors.NewCall(hs.runtime, "fetch", func(ctx context.Context, w wanted) (f fetched, err error) {
 		if f.Data, err = hs.accounts.Fetch(ctx, w.Tenant, w.Channel, w.Attachment); err != nil {
 			passing, ok := errors.AsType[interface {
@@ -79,6 +85,23 @@ func (hs *Hosts) Fetch(ctx context.Context, tenant persistence.Tenant, channel s
 	default:
 		return f.Data, nil
 	}
+}
+
+// Statuses is [Accounts.Statuses] on the node where the channels are connected, if that answers soon.
+func (hs *Hosts) Statuses(ctx context.Context, tenant persistence.Tenant) []Status {
+	own := hs.accounts.Statuses(tenant)
+	if len(own) == 0 || hs.runtime.Holds(actors.Home(tenant)) {
+		return own
+	}
+	ctx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	if theirs, err := hs.statuses.At(ctx, actors.Home(tenant), tenant); err == nil {
+		return theirs
+	}
+	for i := range own {
+		own[i].Health = Health{State: Connecting, Detail: "no node that has the channels has answered; see `holdfast cluster status`"}
+	}
+	return own
 }
 
 // Left says that a tenant's channels have gone to another node, so none counts as connected here.

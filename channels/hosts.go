@@ -37,6 +37,7 @@ type Hosts struct {
 	gate       atomic.Int32
 	rolls      *actors.Topic[roll]
 	fetches    *actors.Call[wanted, fetched]
+	statuses   *actors.Call[persistence.Tenant, []Status]
 }
 
 // NewHosts registers channel hosts with a runtime.

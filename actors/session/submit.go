@@ -27,6 +27,8 @@ type Submission struct {
 	Drafts  bool // the caller wants the answer's text as it is written
 	// Blobs are the files that the input names. They are stored once it is admitted.
 	Blobs [][]byte
+	// Entrance is the phase of the node that the caller is connected to, if that is another.
+	Entrance *actors.Phase
 }
 
 // Retry is how a repeat of a request finds the turn that the request started.
@@ -70,7 +72,7 @@ func (s *Service) Submit(ctx context.Context, sub Submission) (*Pending, error) 
 		sub.Session = Name(s.runtime.Pin(string(sub.Session), actors.ShardNamed(sub.Retry.Key)))
 	}
 	pending := s.follow(sub.Tenant, sub.Session, sub.Input.Turn, sub.Drafts, true)
-	earlier, err := s.hand(ctx, handed{sub, s.runtime.Phase()}, pending.watch)
+	earlier, err := s.hand(ctx, handed{sub, *cmp.Or(sub.Entrance, new(s.runtime.Phase()))}, pending.watch)
 	if earlier == nil && err == nil {
 		return pending, nil
 	}

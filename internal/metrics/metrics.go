@@ -103,6 +103,11 @@ func (m *Metrics) Reading(name, help string, read func() int) {
 	add(m, prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, func() float64 { return float64(read()) }))
 }
 
+// Count adds a counter that only some gateways have. It must be called before the first scrape.
+func (m *Metrics) Count(name, help string) prometheus.Counter {
+	return m.counter(name, help).WithLabelValues()
+}
+
 func add[C prometheus.Collector](m *Metrics, collector C) C {
 	m.all = append(m.all, collector)
 	return collector
