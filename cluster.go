@@ -3,11 +3,13 @@ package holdfast
 import (
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"slices"
 	"sync"
 
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/api"
@@ -36,17 +38,22 @@ func (g *Gateway) makeCluster(cfg config.Config) (actors.Cluster, error) {
 }
 
 // join keeps a node in its cluster until part is called. The channel says why it cannot be.
-func (g *Gateway) join(ctx context.Context) (failed <-chan error, part func()) {
+// What other nodes forward ends with requests, and gets its answer out before the node parts.
+func (g *Gateway) join(requests context.Context) (failed <-chan error, part func()) {
 	if g.runtime.Cluster == nil {
 		return nil, func() {}
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithCancel(context.WithoutCancel(requests))
+	n := node{Runtime: g.runtime, gateway: g, requests: requests, open: semaphore.NewWeighted(math.MaxInt64)}
 	failure := make(chan error, 1)
 	var running sync.WaitGroup
 	running.Go(func() { g.runtime.KeepInTouch(ctx, g.store.(persistence.Shared)) })
 	running.Go(func() { g.sessions.KeepInTouch(ctx) })
-	running.Go(func() { failure <- g.runtime.Cluster.Run(ctx, node{g.runtime, g}) })
+	running.Go(func() { failure <- g.runtime.Cluster.Run(ctx, n) })
 	return failure, func() {
+		leaving, left := context.WithTimeout(ctx, farewell)
+		defer left()
+		_ = n.open.Acquire(leaving, math.MaxInt64) // Whatever is still open is cut.
 		cancel()
 		running.Wait()
 	}
@@ -55,11 +62,19 @@ func (g *Gateway) join(ctx context.Context) (failed <-chan error, part func()) {
 // node is the gateway as an [actors.Host].
 type node struct {
 	*actors.Runtime
-	gateway *Gateway
+	gateway  *Gateway
+	requests context.Context
+	open     *semaphore.Weighted // one for each forwarded request
 }
 
 func (n node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	n.gateway.handler.ServeHTTP(w, api.Forwarded(r))
+	if n.open.TryAcquire(1) {
+		defer n.open.Release(1)
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(n.requests, cancel)()
+	n.gateway.handler.ServeHTTP(w, api.Forwarded(r.WithContext(ctx)))
 }
 
 func (n node) Adopt(ctx context.Context, shards []persistence.Shard) error {

@@ -70,10 +70,10 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 	g.tasks.Start(persistence.DefaultTenant)
 	g.rememberGood(cfg)
 	go service.WatchFreezes(g.stopped, g.thaw)
-	excluded, part := g.join(ctx)
-	defer part()
 
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
+	excluded, part := g.join(requests)
+	defer part()
 	defer endRequests()
 	serverLog := g.log.WithField("subsystem", "http").WriterLevel(logrus.WarnLevel)
 	defer serverLog.Close()

@@ -18,10 +18,10 @@ type IDPath struct {
 }
 
 func (r routes) approvalRoutes() {
-	route(r, readers(), http.MethodGet, "/approvals", "list-approvals", "List the calls that wait for an approval", r.listApprovals)
-	route(r, readers(), http.MethodGet, "/approvals/{id}", "get-approval", "Describe an approval", r.getApproval)
-	route(r, admins(), http.MethodPost, "/approvals/{id}/approve", "approve-call", "Let a call run; the first decision counts", r.approveCall)
-	route(r, admins(), http.MethodPost, "/approvals/{id}/deny", "deny-call", "Refuse a call; the first decision counts", r.denyCall)
+	route(r, readers(), anywhere, http.MethodGet, "/approvals", "list-approvals", "List the calls that wait for an approval", r.listApprovals)
+	route(r, readers(), anywhere, http.MethodGet, "/approvals/{id}", "get-approval", "Describe an approval", r.getApproval)
+	route(r, admins(), anywhere, http.MethodPost, "/approvals/{id}/approve", "approve-call", "Let a call run; the first decision counts", r.approveCall)
+	route(r, admins(), anywhere, http.MethodPost, "/approvals/{id}/deny", "deny-call", "Refuse a call; the first decision counts", r.denyCall)
 }
 
 func (r routes) listApprovals(ctx context.Context, who caller, _ *struct{}) (*body[ApprovalList], error) {

@@ -14,7 +14,7 @@ import (
 )
 
 func (r routes) auditRoutes() {
-	route(r, readers().evenIdle(), http.MethodGet, "/audit", "read-audit", "Read the log of tool calls, approvals and admin actions, newest first", r.readAudit)
+	route(r, readers().evenIdle(), anywhere, http.MethodGet, "/audit", "read-audit", "Read the log of tool calls, approvals and admin actions, newest first", r.readAudit)
 }
 
 type readAuditInput struct {

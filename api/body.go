@@ -40,6 +40,10 @@ func checkValues(body []byte, limit int) *problem {
 	return nil
 }
 
+func cutShort(err error) *problem {
+	return invalid("", "the request's body did not arrive whole: %v", err)
+}
+
 // readBody returns a request's body as UTF-8, less any byte-order mark.
 func readBody(r *http.Request) ([]byte, *problem) {
 	if r.ContentLength == 0 {
@@ -60,7 +64,7 @@ func readBody(r *http.Request) ([]byte, *problem) {
 		}
 		return nil, tooLarge()
 	case err != nil:
-		return nil, invalid("", "the request's body did not arrive whole: %v", err)
+		return nil, cutShort(err)
 	case !utf8.Valid(body.Bytes()):
 		// A JSON decoder would turn different texts, and different people's ids, into the same one.
 		return nil, invalid("", "the request's body is not UTF-8; it may be in GBK, Latin-1 or UTF-16, so encode it as UTF-8")

@@ -37,6 +37,21 @@ type callerKey struct{}
 
 func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
 
+func fromOperator(ctx context.Context) bool {
+	who, known := ctx.Value(callerKey{}).(caller)
+	return known && who.key == nil
+}
+
+// on returns a request as the caller's.
+func (c caller) on(r *http.Request) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), callerKey{}, c))
+}
+
+// streams reports whether a request's body is read as it comes, with no limit.
+func (c caller) streams(r *http.Request) bool {
+	return c.key == nil && r.Method == http.MethodPost && strings.HasPrefix(r.URL.Path, Prefix+"/tenants/") && strings.HasSuffix(r.URL.Path, importSuffix)
+}
+
 // identify finds out who is calling. No header but the token gives any authority.
 func (s *server) identify(r *http.Request) (caller, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -44,7 +59,7 @@ func (s *server) identify(r *http.Request) (caller, error) {
 		token = ""
 	}
 	if r.Method == http.MethodPost && r.URL.Path == Prefix+signInPath {
-		token = s.links.redeem(token)
+		token = s.redeem(r.Context(), token)
 	}
 	named := persistence.Tenant(strings.ToLower(r.Header.Get(HeaderTenant)))
 	who := caller{tenant: cmp.Or(named, persistence.DefaultTenant), token: token, operatorToken: s.operator().Token}

@@ -17,9 +17,9 @@ type channelPath struct {
 }
 
 func (r routes) channelRoutes() {
-	route(r, readers(), http.MethodGet, "/channels", "list-channels", "List channels", r.listChannels)
-	route(r, admins(), http.MethodPost, "/channels/{channel}/start", "start-channel", "Start a channel, in spite of the breaker too", r.switchChannel(true))
-	route(r, admins(), http.MethodPost, "/channels/{channel}/stop", "stop-channel", "Stop a channel until it is started again", r.switchChannel(false))
+	route(r, readers(), atHome, http.MethodGet, "/channels", "list-channels", "List channels", r.listChannels)
+	route(r, admins(), atHome, http.MethodPost, "/channels/{channel}/start", "start-channel", "Start a channel, in spite of the breaker too", r.switchChannel(true))
+	route(r, admins(), atHome, http.MethodPost, "/channels/{channel}/stop", "stop-channel", "Stop a channel until it is started again", r.switchChannel(false))
 }
 
 func (r routes) listChannels(_ context.Context, who caller, _ *struct{}) (*body[ChannelList], error) {

@@ -9,9 +9,9 @@ import (
 
 // conversationRoutes serve a client that shows a session as it goes.
 func (r routes) conversationRoutes() {
-	route(r, followers(), http.MethodGet, "/sessions/{session}/overview", "get-overview", "Describe a session, with its waiting approvals and its subagents", r.getOverview)
-	route(r, followers(), http.MethodGet, "/sessions/{session}/entries/{entry}/blobs/{blob}", "read-blob", "Download a file or a picture of an entry", r.readBlob)
-	route(r, chatters(), http.MethodGet, "/receipts/{key}", "get-receipt", "Find the turn of a message that the caller sent in the last 24 hours", r.getReceipt)
+	route(r, followers(), anywhere, http.MethodGet, "/sessions/{session}/overview", "get-overview", "Describe a session, with its waiting approvals and its subagents", r.getOverview)
+	route(r, followers(), anywhere, http.MethodGet, "/sessions/{session}/entries/{entry}/blobs/{blob}", "read-blob", "Download a file or a picture of an entry", r.readBlob)
+	route(r, chatters(), anywhere, http.MethodGet, "/receipts/{key}", "get-receipt", "Find the turn of a message that the caller sent in the last 24 hours", r.getReceipt)
 }
 
 func (r routes) getOverview(ctx context.Context, who caller, in *SessionPath) (*body[session.Overview], error) {

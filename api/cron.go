@@ -28,15 +28,15 @@ type RunPage struct {
 }
 
 func (r routes) cronRoutes() {
-	route(r, admins(), http.MethodPost, "/cron", "add-job", "Add a scheduled job", r.addJob)
-	route(r, readers(), http.MethodGet, "/cron", "list-jobs", "List scheduled jobs", r.listJobs)
-	route(r, readers(), http.MethodGet, "/cron/{id}", "get-job", "Describe a job", onJob(r.Cron.Get))
-	route(r, admins(), http.MethodPatch, "/cron/{id}", "edit-job", "Change a job; what is left out stays", r.editJob)
-	route(r, admins(), http.MethodDelete, "/cron/{id}", "remove-job", "Remove a job and its history", r.removeJob)
-	route(r, admins(), http.MethodPost, "/cron/{id}/pause", "pause-job", "Stop a job's schedule", onJob(r.Cron.Pause))
-	route(r, admins(), http.MethodPost, "/cron/{id}/resume", "resume-job", "Start a job's schedule again", onJob(r.Cron.Resume))
-	route(r, admins(), http.MethodPost, "/cron/{id}/run", "run-job", "Run a job now", onJob(r.Cron.Run))
-	route(r, readers(), http.MethodGet, "/cron/{id}/runs", "list-runs", "Read a job's history", r.listRuns)
+	route(r, admins(), atHome, http.MethodPost, "/cron", "add-job", "Add a scheduled job", r.addJob)
+	route(r, readers(), atHome, http.MethodGet, "/cron", "list-jobs", "List scheduled jobs", r.listJobs)
+	route(r, readers(), atHome, http.MethodGet, "/cron/{id}", "get-job", "Describe a job", onJob(r.Cron.Get))
+	route(r, admins(), atHome, http.MethodPatch, "/cron/{id}", "edit-job", "Change a job; what is left out stays", r.editJob)
+	route(r, admins(), atHome, http.MethodDelete, "/cron/{id}", "remove-job", "Remove a job and its history", r.removeJob)
+	route(r, admins(), atHome, http.MethodPost, "/cron/{id}/pause", "pause-job", "Stop a job's schedule", onJob(r.Cron.Pause))
+	route(r, admins(), atHome, http.MethodPost, "/cron/{id}/resume", "resume-job", "Start a job's schedule again", onJob(r.Cron.Resume))
+	route(r, admins(), atHome, http.MethodPost, "/cron/{id}/run", "run-job", "Run a job now", onJob(r.Cron.Run))
+	route(r, readers(), atHome, http.MethodGet, "/cron/{id}/runs", "list-runs", "Read a job's history", r.listRuns)
 }
 
 func onJob(do func(context.Context, persistence.Tenant, string) (cron.Job, error)) func(context.Context, caller, *IDPath) (*body[cron.Job], error) {

@@ -14,9 +14,9 @@ type DeliveryPage struct {
 }
 
 func (r routes) deliveryRoutes() {
-	route(r, readers(), http.MethodGet, "/deliveries", "list-deliveries", "List messages to chats", r.listDeliveries)
-	route(r, readers(), http.MethodGet, "/deliveries/{id}", "get-delivery", "Describe a delivery, with its receipts and what is held", r.getDelivery)
-	route(r, admins(), http.MethodPost, "/deliveries/{id}/resend", "resend-delivery", "Send again what is held of a delivery", r.resendDelivery)
+	route(r, readers(), atHome, http.MethodGet, "/deliveries", "list-deliveries", "List messages to chats", r.listDeliveries)
+	route(r, readers(), atHome, http.MethodGet, "/deliveries/{id}", "get-delivery", "Describe a delivery, with its receipts and what is held", r.getDelivery)
+	route(r, admins(), atHome, http.MethodPost, "/deliveries/{id}/resend", "resend-delivery", "Send again what is held of a delivery", r.resendDelivery)
 }
 
 type listDeliveriesInput struct {

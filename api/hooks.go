@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -8,7 +9,6 @@ import (
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/quota"
-	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -24,21 +24,26 @@ const (
 
 var errHooksFull = errors.New("too many large bodies are coming in")
 
-// receiverOf returns the channel that is served at /hooks/CHANNEL or /hooks/TENANT/CHANNEL, if there is one.
-func (s *server) receiverOf(path string) (persistence.Tenant, channels.Receiver) {
-	channel, hooked := strings.CutPrefix(path, "/hooks/")
-	if !hooked {
-		return "", nil
+// hookOf returns whose channel /hooks/CHANNEL or /hooks/TENANT/CHANNEL is. Where such a request goes
+// follows from its path alone, so that a stranger cannot tell by it which tenants there are.
+func hookOf(path string) (_ persistence.Tenant, channel string, hooked bool) {
+	if channel, hooked = strings.CutPrefix(path, "/hooks/"); !hooked {
+		return "", "", false
 	}
-	tenant := persistence.DefaultTenant
+	channel = strings.ToLower(channel)
 	if name, rest, hosted := strings.Cut(channel, "/"); hosted {
-		tenant, channel = persistence.Tenant(strings.ToLower(name)), rest
+		return persistence.Tenant(name), rest, true
 	}
-	return tenant, s.Accounts.Receiver(tenant, strings.ToLower(channel))
+	return persistence.DefaultTenant, channel, true
 }
 
 // serveHook leaves the body to the receiver, which alone can tell its platform from a stranger.
-func (s *server) serveHook(w http.ResponseWriter, r *http.Request, tenant persistence.Tenant, receiver channels.Receiver) error {
+func (s *server) serveHook(w http.ResponseWriter, r *http.Request, tenant persistence.Tenant, channel string) error {
+	receiver := s.Accounts.Receiver(tenant, channel)
+	if receiver == nil {
+		_, err := s.identify(r)
+		return cmp.Or[error](err, noRoute())
+	}
 	if tenant == persistence.DefaultTenant {
 		receiver.ServeHTTP(w, r)
 		return nil

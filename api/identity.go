@@ -30,7 +30,7 @@ type AgentOffer struct {
 }
 
 func (r routes) identityRoutes() {
-	route(r, followers().evenIdle(), http.MethodGet, "/me", "get-identity", "Describe the caller, and the gateway's build", r.getIdentity)
+	route(r, followers().evenIdle(), anywhere, http.MethodGet, "/me", "get-identity", "Describe the caller, and the gateway's build", r.getIdentity)
 }
 
 func (r routes) getIdentity(_ context.Context, who caller, _ *struct{}) (*body[Identity], error) {

@@ -25,9 +25,9 @@ type IssuedKey struct {
 }
 
 func (r routes) keyRoutes() {
-	route(r, admins().evenIdle(), http.MethodGet, "/keys", "list-keys", "List API keys", r.listKeys)
-	route(r, admins().evenIdle(), http.MethodPost, "/keys", "add-key", "Make an API key", r.addKey)
-	route(r, admins().evenIdle(), http.MethodDelete, "/keys/{id}", "revoke-key", "End an API key, and the requests that it has open", r.revokeKey)
+	route(r, admins().evenIdle(), atHome, http.MethodGet, "/keys", "list-keys", "List API keys", r.listKeys)
+	route(r, admins().evenIdle(), atHome, http.MethodPost, "/keys", "add-key", "Make an API key", r.addKey)
+	route(r, admins().evenIdle(), atHome, http.MethodDelete, "/keys/{id}", "revoke-key", "End an API key, and the requests that it has open", r.revokeKey)
 }
 
 func (r routes) listKeys(_ context.Context, who caller, _ *struct{}) (*body[KeyList], error) {

@@ -22,7 +22,7 @@ func (s *server) addReadings() {
 			return 0
 		})
 	}
-	flag("ready", "1 while the gateway takes new work.", func() bool { return s.readiness(s.operatorCaller()).Status != unavailable })
+	flag("ready", "1 while the gateway takes new work.", func() bool { return s.ownReadiness().Status != unavailable })
 	flag("breaker_tripped", "1 while the crash-loop breaker holds channels back.", func() bool { return !s.Guardian.Status().BreakerUntil.IsZero() })
 	flag("config_rejected", "1 while the config file is not the one in effect.", func() bool { return s.operator().Rejected != nil })
 
@@ -39,13 +39,34 @@ func (s *server) addReadings() {
 		return waiting
 	})
 	m.Reading("channels_not_up", "Channels that are connecting, degraded, down, stopped or held.", func() (count int) {
-		for _, channel := range s.Accounts.Statuses(persistence.DefaultTenant) {
+		for _, channel := range s.ownChannels() {
 			if channel.State != channels.Up {
 				count++
 			}
 		}
 		return count
 	})
+}
+
+func (s *server) addClusterMetrics() {
+	m, peers := s.Runtime.Metrics, s.Runtime.Cluster
+	shards := func(which func(persistence.Shard) bool) func() int {
+		return func() (count int) {
+			for shard := range persistence.Shard(persistence.Shards) {
+				if which(shard) {
+					count++
+				}
+			}
+			return count
+		}
+	}
+	leases := func() int { return int(min(peers.Self(), 1)) }
+
+	m.Reading("cluster_lease_held", "1 while this node has its lease.", leases)
+	m.Reading("cluster_nodes", "Nodes that have a lease, as this one last saw.", func() int { return len(peers.Others()) + leases() })
+	m.Reading("cluster_shards_held", "Shards whose actors run on this node.", shards(s.Runtime.Holds))
+	m.Reading("cluster_shards_unheld", "Shards that no node holds, as this one last saw.", shards(func(shard persistence.Shard) bool { return peers.Holder(shard) == 0 }))
+	s.forwarded = m.Count("cluster_forwarded_total", "Requests that this node has had another serve.")
 }
 
 func (s *server) metricsHandler() http.Handler {

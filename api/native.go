@@ -28,12 +28,13 @@ type body[T any] struct{ Body T }
 // routes registers operations whose errors become problem documents.
 type routes struct {
 	*server
-	api huma.API
+	api    huma.API
+	places map[string]place
 }
 
-func (s *server) nativeAPI() http.Handler {
+func (s *server) nativeAPI() native {
 	mux := http.NewServeMux()
-	r := routes{server: s, api: humago.New(mux, huma.Config{
+	r := routes{server: s, places: map[string]place{}, api: humago.New(mux, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI:  "3.1.0",
 			Info:     &huma.Info{Title: "Holdfast", Version: s.Version},
@@ -52,6 +53,7 @@ func (s *server) nativeAPI() http.Handler {
 	r.signInRoutes()
 	r.conversationRoutes()
 	r.statusRoutes()
+	r.clusterRoutes()
 	r.updateRoutes()
 	r.operationRoutes()
 	r.sessionRoutes()
@@ -71,15 +73,16 @@ func (s *server) nativeAPI() http.Handler {
 	r.fileRoutes()
 	r.upkeepRoutes()
 
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		missing := problem{status: http.StatusNotFound, code: "not_found", message: "no such route or method; " + Prefix + "/openapi.json lists them"}
-		missing.writeNative(w)
-	})
-	return mux
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { noRoute().writeNative(w) })
+	return native{mux: mux, places: r.places}
+}
+
+func noRoute() *problem {
+	return &problem{status: http.StatusNotFound, code: "not_found", message: "no such route or method; " + Prefix + "/openapi.json lists them"}
 }
 
 // route registers one operation. One that only admins may use to change something is audited.
-func route[I, O any](r routes, may access, method, pattern, id, summary string, handle func(context.Context, caller, *I) (*O, error)) {
+func route[I, O any](r routes, may access, where place, method, pattern, id, summary string, handle func(context.Context, caller, *I) (*O, error)) {
 	operation := huma.Operation{
 		Method: method, Path: Prefix + pattern, OperationID: id, Summary: summary, Description: "It needs " + may.String() + ".",
 		MaxBodyBytes: -1, BodyReadTimeout: -1, // It has been read already.
@@ -92,6 +95,7 @@ func route[I, O any](r routes, may access, method, pattern, id, summary string, 
 			next(ctx)
 		}},
 	}
+	r.places[method+" "+operation.Path] = where
 	audited := method != http.MethodGet && !slices.Contains(may.roles, tenants.Member)
 
 	huma.Register(r.api, operation, func(ctx context.Context, input *I) (output *O, err error) {

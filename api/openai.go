@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 const headerSessionKey = "X-Session-Key"
@@ -96,6 +97,7 @@ func (s *server) complete(ctx context.Context, w http.ResponseWriter, r *http.Re
 		return err
 	}
 
+	defer s.outlast(s.Runtime.ShardOf(persistence.Address{Tenant: who.tenant, Kind: session.KindName, Name: string(submission.Session)}))()
 	pending, err := s.Sessions.Submit(ctx, submission)
 	if err != nil {
 		return err
@@ -123,6 +125,7 @@ func (s *server) stored(ctx context.Context, pending *session.Pending, err error
 	if p.status == http.StatusUnauthorized || p.status == http.StatusForbidden {
 		return &p
 	}
+	p.again = false
 	p.message = fmt.Sprintf("the gateway cannot answer just now, but the request is stored, as turn %s of session %s, and will run. "+
 		"A retry joins it if it has the same Idempotency-Key or comes from an official SDK; any other would run it again",
 		pending.Result.Turn, pending.Session)
@@ -133,7 +136,7 @@ func (s *server) stored(ctx context.Context, pending *session.Pending, err error
 func (s *server) submissionOf(ctx context.Context, who caller, key string, request *completionRequest) (session.Submission, error) {
 	input := s.newInput(who.origin(""))
 	input.Origin.Unattended, input.Options = true, request.options()
-	submission := session.Submission{Tenant: who.tenant, Drafts: request.Stream}
+	submission := session.Submission{Tenant: who.tenant, Drafts: request.Stream, Entrance: entranceOf(ctx)}
 
 	agentID, err := who.agentNamed(request.Model)
 	if err != nil {

@@ -39,8 +39,8 @@ type Lease struct {
 }
 
 func (r routes) operationRoutes() {
-	route(r, operators(), http.MethodPost, "/suspend", "suspend", "Hold new work and recovery for a time", r.suspend)
-	route(r, operators(), http.MethodPost, "/resume", "resume", "End a suspension", r.resume)
+	route(r, operators(), onNode, http.MethodPost, "/suspend", "suspend", "Hold new work and recovery for a time", r.suspend)
+	route(r, operators(), onNode, http.MethodPost, "/resume", "resume", "End a suspension", r.resume)
 }
 
 func (r routes) suspend(_ context.Context, _ caller, in *body[Suspend]) (*body[Lease], error) {

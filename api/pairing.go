@@ -9,10 +9,10 @@ import (
 )
 
 func (r routes) pairingRoutes() {
-	route(r, readers(), http.MethodGet, "/pairing", "list-pairings", "List pairing requests and paired senders", r.listPairings)
-	route(r, admins(), http.MethodPost, "/pairing/requests/{code}/approve", "approve-pairing", "Let a stranger in", r.approvePairing)
-	route(r, admins(), http.MethodDelete, "/pairing/requests/{code}", "deny-pairing", "Drop a request", r.denyPairing)
-	route(r, admins(), http.MethodDelete, "/pairing/senders/{channel}/{sender}", "revoke-pairing", "Make a paired sender a stranger again", r.revokePairing)
+	route(r, readers(), atHome, http.MethodGet, "/pairing", "list-pairings", "List pairing requests and paired senders", r.listPairings)
+	route(r, admins(), atHome, http.MethodPost, "/pairing/requests/{code}/approve", "approve-pairing", "Let a stranger in", r.approvePairing)
+	route(r, admins(), atHome, http.MethodDelete, "/pairing/requests/{code}", "deny-pairing", "Drop a request", r.denyPairing)
+	route(r, admins(), atHome, http.MethodDelete, "/pairing/senders/{channel}/{sender}", "revoke-pairing", "Make a paired sender a stranger again", r.revokePairing)
 }
 
 func (r routes) listPairings(ctx context.Context, who caller, _ *struct{}) (*body[channels.Pairings], error) {

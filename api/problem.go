@@ -36,6 +36,7 @@ type problem struct {
 	message    string
 	param      string // the request field at fault
 	retryAfter time.Duration
+	again      bool // nothing came of the request, and another node may serve it
 }
 
 func (p *problem) Error() string { return p.message }
@@ -53,7 +54,7 @@ func tooLarge() *problem {
 
 // classify turns any error into the refusal that a caller gets.
 func (s *server) classify(ctx context.Context, err error) *problem {
-	if errors.Is(err, context.Canceled) {
+	if errors.Is(err, context.Canceled) && !errors.Is(err, actors.ErrUnanswered) {
 		err = cmp.Or(context.Cause(ctx), err)
 	}
 	if p, ok := errors.AsType[*problem](err); ok {
@@ -64,10 +65,13 @@ func (s *server) classify(ctx context.Context, err error) *problem {
 	}
 	// What a store says of its trouble names paths on the host.
 	private := func(status int, code, instead string) *problem {
-		if who, _ := ctx.Value(callerKey{}).(caller); who.key != nil {
+		if !fromOperator(ctx) {
 			return &problem{status: status, code: code, message: instead}
 		}
 		return as(status, code)
+	}
+	if p := clusterProblem(ctx, err); p != nil {
+		return p
 	}
 	if exceeded, ok := errors.AsType[*quota.Exceeded](err); ok {
 		return &problem{status: http.StatusTooManyRequests, code: "quota_" + string(exceeded.Quota), message: exceeded.Reason, retryAfter: exceeded.RetryAfter}
@@ -140,6 +144,9 @@ func (p *problem) headers() http.Header {
 	headers := http.Header{"X-Should-Retry": {strconv.FormatBool(retry && p.retryAfter < time.Minute)}} // They wait no longer than that.
 	if retry {
 		headers.Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(p.retryAfter.Seconds())))))
+	}
+	if p.again {
+		headers.Set(headerAgain, "true")
 	}
 	if p.status == http.StatusUnauthorized {
 		headers.Set("WWW-Authenticate", "Bearer")

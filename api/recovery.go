@@ -29,8 +29,8 @@ type Recovered struct {
 }
 
 func (r routes) recoveryRoutes() {
-	route(r, readers(), http.MethodGet, "/recovery", "list-recovery", "List what a restart interrupted, and what became of it", r.listRecovery)
-	route(r, readers(), http.MethodGet, "/recovery/boots", "list-boots", "List boots, and count what each found interrupted", r.listBoots)
+	route(r, readers(), anywhere, http.MethodGet, "/recovery", "list-recovery", "List what a restart interrupted, and what became of it", r.listRecovery)
+	route(r, readers(), anywhere, http.MethodGet, "/recovery/boots", "list-boots", "List boots, and count what each found interrupted", r.listBoots)
 }
 
 type listRecoveryInput struct {

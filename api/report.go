@@ -37,7 +37,7 @@ type reportOutput struct {
 }
 
 func (r routes) reportRoutes() {
-	route(r, readers().evenIdle(), http.MethodGet, "/usage/report", "report-usage",
+	route(r, readers().evenIdle(), anywhere, http.MethodGet, "/usage/report", "report-usage",
 		"Report usage by tenant as JSON or CSV: of all tenants, for the operator outside one", r.reportUsage)
 }
 

@@ -76,9 +76,11 @@ type Current struct {
 type server struct {
 	Backend
 	// These are built at their first use, which keeps them out of the boot.
-	native, metrics func() http.Handler
-	site            *ui.Site
-	links           links
+	native  func() native
+	metrics func() http.Handler
+	site    *ui.Site
+	links   links
+	peering
 
 	hooksOpen, hookBytes *allowance
 	// Settings take a hundred times their size to read, so a tenant applies one at a time, and few are read at once.
@@ -93,6 +95,7 @@ func New(backend Backend) http.Handler {
 	s.hooksOpen, s.hookBytes = newAllowance(hooksOpenMax, math.MaxInt), newAllowance(tenantHookBytesMax, gatewayHookBytesMax)
 	s.applying, s.parsing = newAllowance(1, math.MaxInt), slots.New(2)
 	s.addReadings()
+	s.peer()
 	s.native, s.metrics = sync.OnceValue(s.nativeAPI), sync.OnceValue(s.metricsHandler)
 	return s
 }
@@ -119,12 +122,20 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	var err error
-	if tenant, receiver := s.receiverOf(r.URL.Path); receiver != nil {
-		err = s.serveHook(w, r, tenant, receiver)
-	} else {
-		err = s.serveCaller(w, r)
+	if tenant, channel, hooked := hookOf(r.URL.Path); hooked {
+		s.serveAtHome(w, r, tenant, func(w http.ResponseWriter, r *http.Request) error { return s.serveHook(w, r, tenant, channel) })
+		return
 	}
+	who, err := s.identify(r)
+	if err != nil {
+		s.refuse(w, r, err)
+		return
+	}
+	s.serveAtHome(w, who.on(r), s.homeOf(r, who), s.serveCaller)
+}
+
+// refuse writes an error, unless it is nil.
+func (s *server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case err == nil:
 	case strings.HasPrefix(r.URL.Path, "/v1/"):
@@ -135,12 +146,12 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // serveCaller returns an error only if it has written nothing.
-func (s *server) serveCaller(w http.ResponseWriter, r *http.Request) error {
-	who, err := s.identify(r)
-	if err != nil {
-		return err
+func (s *server) serveCaller(w http.ResponseWriter, r *http.Request) (err error) {
+	who := callerOf(r.Context())
+	if now := s.Current(who.tenant); now != who.Current { // It may have waited for its tenant to come here.
+		who.Current = now
+		r = who.on(r)
 	}
-	r = r.WithContext(context.WithValue(r.Context(), callerKey{}, who))
 	ctx := r.Context()
 	if who.key != nil {
 		var leave func()
@@ -151,7 +162,7 @@ func (s *server) serveCaller(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	var body []byte
-	streamed := who.key == nil && r.Method == http.MethodPost && strings.HasPrefix(r.URL.Path, Prefix+"/tenants/") && strings.HasSuffix(r.URL.Path, importSuffix)
+	streamed := who.streams(r)
 	if !streamed {
 		var refusal *problem
 		if body, refusal = readBody(r); refusal != nil {
@@ -176,7 +187,7 @@ func (s *server) serveCaller(w http.ResponseWriter, r *http.Request) error {
 			r.Body = io.NopCloser(bytes.NewReader(body))
 		}
 		r.Header.Set("Content-Type", "application/json") // There is no other, whatever curl -d calls it.
-		s.native().ServeHTTP(w, r)
+		s.native().mux.ServeHTTP(w, r)
 	}
 	return err
 }

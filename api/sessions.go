@@ -42,12 +42,12 @@ type SessionPath struct {
 }
 
 func (r routes) sessionRoutes() {
-	route(r, followers(), http.MethodGet, "/sessions", "list-sessions", "List or search sessions", r.listSessions)
-	route(r, followers(), http.MethodGet, "/sessions/{session}", "get-session", "Describe a session", r.getSession)
-	route(r, admins(), http.MethodDelete, "/sessions/{session}", "delete-session", "Delete an idle session, with its transcript", r.deleteSession)
-	route(r, followers(), http.MethodGet, "/sessions/{session}/entries", "list-entries", "Read a transcript", r.listEntries)
-	route(r, followers(), http.MethodGet, "/sessions/{session}/export", "export-session", "Download a transcript as Markdown or JSON", r.exportSession)
-	route(r, followers(), http.MethodGet, "/sessions/{session}/events", "follow-session", "Follow a session as server-sent events: entry and draft", r.followSession)
+	route(r, followers(), atHome, http.MethodGet, "/sessions", "list-sessions", "List or search sessions", r.listSessions)
+	route(r, followers(), anywhere, http.MethodGet, "/sessions/{session}", "get-session", "Describe a session", r.getSession)
+	route(r, admins(), anywhere, http.MethodDelete, "/sessions/{session}", "delete-session", "Delete an idle session, with its transcript", r.deleteSession)
+	route(r, followers(), anywhere, http.MethodGet, "/sessions/{session}/entries", "list-entries", "Read a transcript", r.listEntries)
+	route(r, followers(), anywhere, http.MethodGet, "/sessions/{session}/export", "export-session", "Download a transcript as Markdown or JSON", r.exportSession)
+	route(r, followers(), anywhere, http.MethodGet, "/sessions/{session}/events", "follow-session", "Follow a session as server-sent events: entry and draft", r.followSession)
 }
 
 type listSessionsInput struct {
@@ -172,7 +172,7 @@ func (r routes) followSession(ctx context.Context, who caller, in *followInput) 
 			return nil, invalid("", "Last-Event-ID must be the id of an event from this stream, which is a number")
 		}
 	}
-	if r.Runtime.Phase() >= actors.Draining {
+	if r.stopping(ctx) {
 		return nil, actors.ErrStopped
 	}
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -13,6 +14,7 @@ import (
 const (
 	signInPath = "/sign-in"
 	linkLife   = 2 * time.Minute
+	codeLength = 26
 	// browserLife is how long a browser stays signed in.
 	browserLife = 30 * 24 * time.Hour
 )
@@ -29,31 +31,44 @@ type BrowserToken struct {
 	Expires time.Time `json:"expires"`
 }
 
+type codeHash [sha256.Size]byte
+
 // links holds, for each code's hash, the token that asked for it. A code is then worth
 // exactly what that token is by the time it is used. A restart ends them all.
 type links struct{ tokens sync.Map }
 
 func (l *links) add(token string) (code string) {
-	code = rand.Text()
-	key := sha256.Sum256([]byte(code))
+	code = rand.Text()[:codeLength]
+	key := codeHash(sha256.Sum256([]byte(code)))
 	l.tokens.Store(key, strings.Clone(token)) // It must not keep a long header in memory.
 	time.AfterFunc(linkLife, func() { l.tokens.Delete(key) })
 	return code
 }
 
-// redeem returns the token that a code stands for, once. Anything else comes back as it is.
-func (l *links) redeem(code string) (token string) {
-	if token, found := l.tokens.LoadAndDelete(sha256.Sum256([]byte(code))); found {
-		return token.(string)
+// take returns the token that a code stands for, once, or "".
+func (l *links) take(_ context.Context, code codeHash) (string, error) {
+	found, _ := l.tokens.LoadAndDelete(code)
+	token, _ := found.(string)
+	return token, nil
+}
+
+// redeem returns the token that a code stands for, whichever node has made it. Anything else comes back as it is.
+func (s *server) redeem(ctx context.Context, code string) string {
+	hash := sha256.Sum256([]byte(code))
+	token, _ := s.links.take(ctx, hash)
+	if token == "" && len(code) == codeLength && entranceOf(ctx) == nil {
+		for _, theirs := range s.redeeming.AtOthers(ctx, hash) {
+			token = cmp.Or(token, theirs)
+		}
 	}
-	return code
+	return cmp.Or(token, code)
 }
 
 func (r routes) signInRoutes() {
 	anyone := followers().evenIdle()
-	route(r, anyone, http.MethodPost, "/links", "add-link", "Make a code that signs one browser in, within two minutes", r.addLink)
-	route(r, anyone, http.MethodPost, signInPath, "sign-in", "Trade a link's code, a key or the token for a browser's token", r.signIn)
-	route(r, anyone, http.MethodDelete, signInPath, "sign-out", "End the browser's token that the request carries", r.signOut)
+	route(r, anyone, anywhere, http.MethodPost, "/links", "add-link", "Make a code that signs one browser in, within two minutes", r.addLink)
+	route(r, anyone, atHome, http.MethodPost, signInPath, "sign-in", "Trade a link's code, a key or the token for a browser's token", r.signIn)
+	route(r, anyone, atHome, http.MethodDelete, signInPath, "sign-out", "End the browser's token that the request carries", r.signOut)
 }
 
 func (r routes) addLink(_ context.Context, who caller, _ *struct{}) (*body[Link], error) {

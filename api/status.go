@@ -2,10 +2,8 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -17,17 +15,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
-	"github.com/holdfast-gateway/holdfast/tenants"
 )
-
-const unavailable = "unavailable"
-
-// Readiness is the answer to a probe. It needs no token, so it gives no detail.
-type Readiness struct {
-	// Status is "ok", "degraded" (it takes work, but something needs a look) or "unavailable".
-	Status   string   `json:"status" enum:"ok,degraded,unavailable"`
-	Problems []string `json:"problems,omitempty"`
-}
 
 // Status is how a gateway stands.
 type Status struct {
@@ -35,6 +23,7 @@ type Status struct {
 	Tenant   persistence.Tenant `json:"tenant"`
 	Version  string             `json:"version"`
 	PID      int                `json:"pid,omitempty" doc:"This and the other facts of the host are for the operator alone."`
+	Node     string             `json:"node,omitempty" doc:"The name of the one that answers, in a cluster."`
 	StateDir string             `json:"state_dir,omitempty"`
 	Boot     guardian.Status    `json:"boot"`
 	Config   ConfigStatus       `json:"config"`
@@ -85,84 +74,9 @@ func (s *server) operatorCaller() caller {
 // overseer reports whether the caller is the operator, looking at the gateway as a whole.
 func (c caller) overseer() bool { return c.key == nil && c.tenant == persistence.DefaultTenant }
 
-func (s *server) faultsOf(who caller) []actors.Fault {
-	return slices.DeleteFunc(s.Runtime.Faults(), func(f actors.Fault) bool { return !who.overseer() && f.Actor.Tenant != who.tenant })
-}
-
-func (s *server) readiness(who caller) Readiness {
-	var failing, degraded []string
-	if phase := s.Runtime.Phase(); phase == actors.Held {
-		failing = append(failing, "the gateway is suspended; `holdfast resume` ends that")
-	} else if phase != actors.Running {
-		failing = append(failing, "the gateway is stopping")
-	}
-	if s.Runtime.Paused() {
-		failing = append(failing, actors.ErrPaused.Error())
-	}
-	if s.Runtime.Ready() != nil {
-		failing = append(failing, "the store takes no new work")
-	}
-	if who.Config.Tenancy != nil {
-		if tenant, _, _ := s.Tenants.Get(who.tenant); tenant.State == tenants.Suspended {
-			failing = append(failing, tenants.ErrSuspended.Error())
-		}
-	}
-	boot, current := s.Guardian.Status(), who.Current
-	if !boot.BreakerUntil.IsZero() {
-		degraded = append(degraded, guardian.BreakerAdvice)
-	}
-	if who.Config.Modelless() {
-		degraded = append(degraded, "no model is set; "+config.NoModelRemedy)
-	}
-	if current.Rejected != nil {
-		degraded = append(degraded, "the config file is invalid, and its last good version is in effect")
-	}
-	if len(current.Problems) > 0 {
-		degraded = append(degraded, fmt.Sprintf("%d problem(s) came up at boot", len(current.Problems)))
-	}
-	if tally := s.Meter.Peek(who.tenant); tally != nil && tally.Admit(false) != nil {
-		degraded = append(degraded, "a spending cap is reached")
-	}
-	if boot.Problem != "" {
-		degraded = append(degraded, "unfinished work could not be listed")
-	}
-	if faults := len(s.faultsOf(who)); faults > 0 {
-		degraded = append(degraded, fmt.Sprintf("%d actor(s) have a fault", faults))
-	}
-	if troubled := s.Tenants.Troubled(); troubled > 0 && who.overseer() {
-		degraded = append(degraded, fmt.Sprintf("%d tenant(s) cannot run; `holdfast tenants` says why", troubled))
-	}
-	for _, channel := range s.Accounts.Statuses(who.tenant) {
-		if channel.State != channels.Up {
-			degraded = append(degraded, fmt.Sprintf("channel %s is %s", channel.ID, channel.State))
-		}
-	}
-	for _, server := range who.MCP() {
-		if server.State == mcp.Down {
-			degraded = append(degraded, fmt.Sprintf("MCP server %s is down", server.ID))
-		}
-	}
-
-	switch {
-	case len(failing) > 0:
-		return Readiness{Status: unavailable, Problems: append(failing, degraded...)}
-	case len(degraded) > 0:
-		return Readiness{Status: "degraded", Problems: degraded}
-	}
-	return Readiness{Status: "ok"}
-}
-
-func (s *server) serveReadiness(w http.ResponseWriter) {
-	readiness, code := s.readiness(s.operatorCaller()), http.StatusOK
-	if readiness.Status == unavailable {
-		code = http.StatusServiceUnavailable
-	}
-	writeJSON(w, code, readiness)
-}
-
 func (r routes) statusRoutes() {
-	route(r, readers(), http.MethodGet, "/status", "get-status", "Describe the gateway", r.getStatus)
-	route(r, operators(), http.MethodPost, "/restart", "restart", "Drain, and start again", r.restart)
+	route(r, readers(), anywhere, http.MethodGet, "/status", "get-status", "Describe the gateway", r.getStatus)
+	route(r, operators(), onNode, http.MethodPost, "/restart", "restart", "Drain, and start again", r.restart)
 }
 
 // Restart is a restart that has begun.
@@ -179,14 +93,15 @@ func (r routes) restart(context.Context, caller, *struct{}) (*body[Restart], err
 }
 
 func (r routes) getStatus(ctx context.Context, who caller, _ *struct{}) (*body[Status], error) {
+	connections := r.Hosts.Statuses(ctx, who.tenant)
 	status := Status{
-		Readiness:    r.readiness(who),
+		Readiness:    r.readiness(who, connections),
 		Tenant:       who.tenant,
 		Version:      r.Version,
 		Boot:         r.Guardian.Status(),
 		Config:       ConfigStatus{Since: who.Since},
 		DefaultAgent: who.Config.DefaultAgent(),
-		Channels:     r.Accounts.Statuses(who.tenant),
+		Channels:     connections,
 		Sandbox:      r.Sandbox(),
 		MCP:          who.MCP(),
 		Faults:       r.faultsOf(who),
@@ -215,6 +130,9 @@ func (r routes) getStatus(ctx context.Context, who caller, _ *struct{}) (*body[S
 
 func (r routes) describeHost(status *Status, current *Current) {
 	status.PID, status.StateDir, status.Startup = os.Getpid(), current.Config.StateDir, current.Problems
+	if r.Runtime.Cluster != nil {
+		status.Node = r.Runtime.Cluster.Name()
+	}
 	status.Config.File, status.Config.Digest = current.Config.File, current.Config.Digest
 	status.Operation = new(r.Operations.Describe())
 	status.SessionsInMemory = r.Runtime.InMemory(session.KindName)

@@ -14,9 +14,9 @@ type TaskPage struct {
 }
 
 func (r routes) taskRoutes() {
-	route(r, readers(), http.MethodGet, "/tasks", "list-tasks", "List subagent runs, job runs and background commands", r.listTasks)
-	route(r, readers(), http.MethodGet, "/tasks/{id}", "get-task", "Describe a task", r.getTask)
-	route(r, admins(), http.MethodPost, "/tasks/{id}/cancel", "cancel-task", "End a task; its owner is told", r.cancelTask)
+	route(r, readers(), atHome, http.MethodGet, "/tasks", "list-tasks", "List subagent runs, job runs and background commands", r.listTasks)
+	route(r, readers(), atHome, http.MethodGet, "/tasks/{id}", "get-task", "Describe a task", r.getTask)
+	route(r, admins(), atHome, http.MethodPost, "/tasks/{id}/cancel", "cancel-task", "End a task; its owner is told", r.cancelTask)
 }
 
 type listTasksInput struct {

@@ -51,14 +51,14 @@ func (c caller) tenantOf(p TenantPath) (persistence.Tenant, error) {
 }
 
 func (r routes) tenantRoutes() {
-	route(r, operators(), http.MethodGet, "/tenants", "list-tenants", "List hosted tenants", r.listTenants)
-	route(r, readers().evenIdle(), http.MethodGet, "/tenants/{tenant}", "get-tenant", "Describe a tenant, with its settings", r.getTenant)
-	route(r, admins().evenIdle(), http.MethodPut, "/tenants/{tenant}", "apply-tenant", "Create a tenant, or replace its settings", r.applyTenant)
-	route(r, operators(), http.MethodPost, "/tenants/{tenant}/suspend", "suspend-tenant", "Stop a tenant, and keep its work", onTenant(r.Tenants.Suspend))
-	route(r, operators(), http.MethodPost, "/tenants/{tenant}/resume", "resume-tenant", "Have a tenant run again", onTenant(r.Tenants.Resume))
-	route(r, operators(), http.MethodDelete, "/tenants/{tenant}", "erase-tenant", "Erase a tenant, and all that it has", onTenant(r.Tenants.Erase))
-	route(r, operators(), http.MethodPost, "/tenants/{tenant}/export", "export-tenant", "Download a suspended tenant as a tar.gz", r.exportTenant)
-	route(r, operators(), http.MethodPost, "/tenants/{tenant}"+importSuffix, "import-tenant", "Make a suspended tenant from the export that is the body", r.importTenant)
+	route(r, operators(), onNode, http.MethodGet, "/tenants", "list-tenants", "List hosted tenants", r.listTenants)
+	route(r, readers().evenIdle(), atNamed, http.MethodGet, "/tenants/{tenant}", "get-tenant", "Describe a tenant, with its settings", r.getTenant)
+	route(r, admins().evenIdle(), atNamed, http.MethodPut, "/tenants/{tenant}", "apply-tenant", "Create a tenant, or replace its settings", r.applyTenant)
+	route(r, operators(), atNamed, http.MethodPost, "/tenants/{tenant}/suspend", "suspend-tenant", "Stop a tenant, and keep its work", onTenant(r.Tenants.Suspend))
+	route(r, operators(), atNamed, http.MethodPost, "/tenants/{tenant}/resume", "resume-tenant", "Have a tenant run again", onTenant(r.Tenants.Resume))
+	route(r, operators(), atNamed, http.MethodDelete, "/tenants/{tenant}", "erase-tenant", "Erase a tenant, and all that it has", onTenant(r.Tenants.Erase))
+	route(r, operators(), atNamed, http.MethodPost, "/tenants/{tenant}/export", "export-tenant", "Download a suspended tenant as a tar.gz", r.exportTenant)
+	route(r, operators(), atNamed, http.MethodPost, "/tenants/{tenant}"+importSuffix, "import-tenant", "Make a suspended tenant from the export that is the body", r.importTenant)
 }
 
 func onTenant(do func(context.Context, persistence.Tenant) error) func(context.Context, caller, *TenantPath) (*struct{}, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 // Message is what a caller sends to a session.
@@ -38,8 +39,8 @@ type turnOutput struct {
 }
 
 func (r routes) turnRoutes() {
-	route(r, chatters(), http.MethodPost, "/sessions/{session}/messages", "send-message", "Send a message: 202 once it is on disk, 200 if its turn has ended", r.sendMessage)
-	route(r, followers(), http.MethodGet, "/sessions/{session}/turns/{turn}", "get-turn", "Get or wait for a turn: 202 while it is pending", r.getTurn)
+	route(r, chatters(), anywhere, http.MethodPost, "/sessions/{session}/messages", "send-message", "Send a message: 202 once it is on disk, 200 if its turn has ended", r.sendMessage)
+	route(r, followers(), anywhere, http.MethodGet, "/sessions/{session}/turns/{turn}", "get-turn", "Get or wait for a turn: 202 while it is pending", r.getTurn)
 }
 
 type sendInput struct {
@@ -67,7 +68,7 @@ func (r routes) sendMessage(ctx context.Context, who caller, in *sendInput) (*tu
 		input.Parts = agent.Text(in.Body.Text)
 	}
 	input.Origin.NoResume = in.Body.NoResume
-	submission := session.Submission{Tenant: who.tenant, Session: name, Input: withCommand(input)}
+	submission := session.Submission{Tenant: who.tenant, Session: name, Input: withCommand(input), Entrance: entranceOf(ctx)}
 	if in.IdempotencyKey != "" {
 		if submission.Retry, err = keyedRetry(who, in.IdempotencyKey, string(name), in.Body.content()); err != nil {
 			return nil, err
@@ -83,7 +84,7 @@ func (r routes) sendMessage(ctx context.Context, who caller, in *sendInput) (*tu
 	defer pending.Close()
 
 	turn, err := await(ctx, pending, in.Patience)
-	if errors.Is(err, context.Canceled) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, persistence.ErrUnavailable) {
 		err = nil // The message is stored, and the caller must hear so, or it would send it again.
 	}
 	return turn, err
@@ -118,7 +119,7 @@ func (r routes) getTurn(ctx context.Context, who caller, in *getTurnInput) (*tur
 		return nil, err
 	}
 	defer pending.Close()
-	if in.Wait > 0 && pending.Result.Status == agent.TurnPending && r.Runtime.Phase() >= actors.Draining {
+	if in.Wait > 0 && pending.Result.Status == agent.TurnPending && r.stopping(ctx) {
 		return nil, actors.ErrStopped
 	}
 	return await(ctx, pending, in.Patience)

@@ -38,9 +38,9 @@ type Rehearsal struct {
 }
 
 func (r routes) updateRoutes() {
-	route(r, operators(), http.MethodGet, "/program", "get-program", "Name the build that is running", r.getProgram)
-	route(r, operators(), http.MethodPost, "/update", "update", "Begin an update to a staged candidate", r.update)
-	route(r, operators(), http.MethodPost, "/update/copy", "copy-for-canary", "Copy the store for an update's canary", r.copyForCanary)
+	route(r, operators(), onNode, http.MethodGet, "/program", "get-program", "Name the build that is running", r.getProgram)
+	route(r, operators(), onNode, http.MethodPost, "/update", "update", "Begin an update to a staged candidate", r.update)
+	route(r, operators(), onNode, http.MethodPost, "/update/copy", "copy-for-canary", "Copy the store for an update's canary", r.copyForCanary)
 }
 
 func cannotUpdate(why string) error {

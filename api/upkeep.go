@@ -22,10 +22,10 @@ type Upkeep interface {
 }
 
 func (r routes) upkeepRoutes() {
-	route(r, operators(), http.MethodPost, "/backup", "back-up", "Download all of the state as a tar.gz", r.backUp)
-	route(r, operators(), http.MethodPost, "/backup/resume", "resume-restored", "End the pause that follows a restore", r.resumeRestored)
-	route(r, operators(), http.MethodGet, "/doctor", "examine", "Examine the gateway and its state", r.examine(false))
-	route(r, operators(), http.MethodPost, "/doctor", "examine-and-fix", "Examine them, and mend what is safe to mend", r.examine(true))
+	route(r, operators(), onNode, http.MethodPost, "/backup", "back-up", "Download all of the state as a tar.gz", r.backUp)
+	route(r, operators(), atHome, http.MethodPost, "/backup/resume", "resume-restored", "End the pause that follows a restore", r.resumeRestored)
+	route(r, operators(), onNode, http.MethodGet, "/doctor", "examine", "Examine the gateway and its state", r.examine(false))
+	route(r, operators(), onNode, http.MethodPost, "/doctor", "examine-and-fix", "Examine them, and mend what is safe to mend", r.examine(true))
 }
 
 type backupInput struct {

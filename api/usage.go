@@ -18,8 +18,8 @@ type Usage struct {
 }
 
 func (r routes) usageRoutes() {
-	route(r, readers(), http.MethodGet, "/usage", "get-usage", "Report tokens and cost by day, agent and model", r.getUsage)
-	route(r, readers(), http.MethodGet, "/usage/series", "get-series", "Report turns, their times and spending, by the hour or the day", r.getSeries)
+	route(r, readers(), atHome, http.MethodGet, "/usage", "get-usage", "Report tokens and cost by day, agent and model", r.getUsage)
+	route(r, readers(), atHome, http.MethodGet, "/usage/series", "get-series", "Report turns, their times and spending, by the hour or the day", r.getSeries)
 }
 
 type seriesInput struct {

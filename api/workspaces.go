@@ -46,11 +46,11 @@ type workspaces struct {
 func (r routes) fileRoutes() {
 	const files = "/workspaces/{workspace}/files"
 	w := &workspaces{routes: r}
-	route(r, readers(), http.MethodGet, "/workspaces", "list-workspaces", "List agents' and members' workspaces, with their sizes", w.listWorkspaces)
-	route(r, readers(), http.MethodGet, files, "list-files", "List a folder", w.listFiles)
-	route(r, readers(), http.MethodGet, files+"/{path}", "read-file", "Download a file", w.readFile)
-	route(r, admins(), http.MethodPut, files+"/{path}", "write-file", "Create or replace a file, and its folders", w.writeFile)
-	route(r, admins(), http.MethodDelete, files+"/{path}", "remove-file", "Remove a file or a folder", w.removeFile)
+	route(r, readers(), atHome, http.MethodGet, "/workspaces", "list-workspaces", "List agents' and members' workspaces, with their sizes", w.listWorkspaces)
+	route(r, readers(), atHome, http.MethodGet, files, "list-files", "List a folder", w.listFiles)
+	route(r, readers(), atHome, http.MethodGet, files+"/{path}", "read-file", "Download a file", w.readFile)
+	route(r, admins(), atHome, http.MethodPut, files+"/{path}", "write-file", "Create or replace a file, and its folders", w.writeFile)
+	route(r, admins(), atHome, http.MethodDelete, files+"/{path}", "remove-file", "Remove a file or a folder", w.removeFile)
 }
 
 // inTurn lets a tenant measure or change one thing at a time, so that its count of storage stays

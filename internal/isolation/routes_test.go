@@ -38,6 +38,7 @@ func routes() []route {
 		{everyone, "GET /api/v1/sessions/{album}/entries/1/blobs/{blob}", ""},
 		{chatters, "GET /api/v1/receipts/{receipt}", ""},
 		{readers, "GET /api/v1/status", ""},
+		{operator, "GET /api/v1/cluster", ""},
 		{operator, "POST /api/v1/restart", ""},
 		{operator, "POST /api/v1/suspend", `{"seconds":1}`},
 		{operator, "POST /api/v1/resume", ""},
