@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 )
@@ -119,6 +120,11 @@ func readNative(body []byte) (APIAnswer, error) {
 
 var errRestarting = errors.New("the gateway is restarting")
 
+// passes reports whether an error in a stream is one that would have been a 503, had it come first.
+func passes(code string) bool {
+	return slices.Contains([]string{"gateway-restarting", "work-moving", "node-outside-cluster", "node-unanswered", "database-unavailable"}, code)
+}
+
 // readCompletion takes a whole response, an error, or a stream of chunks. The
 // gateway writes each on a line.
 func readCompletion(body []byte) (APIAnswer, error) {
@@ -135,7 +141,7 @@ func readCompletion(body []byte) (APIAnswer, error) {
 		if err := json.Unmarshal(line, &wire); err != nil {
 			return APIAnswer{}, err
 		}
-		if wire.Error.Code == "gateway-restarting" {
+		if passes(wire.Error.Code) {
 			return APIAnswer{}, errRestarting
 		}
 		for _, choice := range wire.Choices {

@@ -75,7 +75,7 @@ func overTelegram(b *testing.B, turns int, gateways ...*holdfasttest.Process) er
 }
 
 func inEachSession(b *testing.B, turns int, take func(ctx context.Context, session, turn int) error) error {
-	ctx, cancel := context.WithTimeout(b.Context(), patience)
+	ctx, cancel := context.WithTimeout(b.Context(), *patience)
 	defer cancel()
 
 	people, ctx := errgroup.WithContext(ctx)

@@ -41,7 +41,7 @@ func BenchmarkTakeover(b *testing.B) {
 		var load errgroup.Group
 		load.Go(func() error { return overHTTP(b, 1, survivor.Process) })
 		load.Go(func() error { return overTelegram(b, 1, gateway) })
-		require.Eventually(b, func() bool { return asked.Load() == 2*sessions }, patience, time.Millisecond)
+		require.Eventually(b, func() bool { return asked.Load() == 2*sessions }, *patience, time.Millisecond)
 
 		began := time.Now()
 		require.NoError(b, victim.Kill())

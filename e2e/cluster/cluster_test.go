@@ -77,7 +77,7 @@ func (c *cluster) enrol(gateway *holdfasttest.Process, count int) {
 
 // patient returns the context for one wait.
 func (c *cluster) patient() context.Context {
-	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), *patience)
 	c.t.Cleanup(cancel)
 	return ctx
 }

@@ -14,10 +14,8 @@ import (
 	"github.com/holdfast-gateway/holdfast/e2e/internal/rig"
 )
 
-// patience bounds each wait, so that a hang fails with the nodes' logs.
-const patience = 2 * time.Minute
-
 var (
+	patience  = flag.Duration("patience", 2*time.Minute, "of each wait, after which a hang fails with the nodes' logs")
 	soakTime  = flag.Duration("soak", 0, "inject random faults for this long")
 	seed      = flag.Uint64("seed", 0, "of the load and the soak's faults; by default a random one")
 	keep      = flag.Bool("keep", false, "keep the logs, the state directory and a dump of the database after a failure")

@@ -82,7 +82,7 @@ func (c *trial) gather() {
 	require.NoError(c.t, err)
 
 	c.began = time.Now()
-	c.crowd, err = drill.NewCrowd(drill.Options{Program: []string{binary}, Dir: dir, Seed: c.seed, Patience: patience, Tell: func(e drill.Event) {
+	c.crowd, err = drill.NewCrowd(drill.Options{Program: []string{binary}, Dir: dir, Seed: c.seed, Patience: *patience, Tell: func(e drill.Event) {
 		_, _ = fmt.Fprintf(timeline, "%s %s: %s\n", time.Now().Format("15:04:05.000"), e.Who, e.Text) // It is only an aid.
 	}})
 	require.NoError(c.t, err)
