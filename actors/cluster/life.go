@@ -45,7 +45,7 @@ func (s signal) raise() {
 // live joins the cluster, and returns why that failed or has ended.
 func (n *node) live(ctx context.Context, host actors.Host, r *retries) (err error) {
 	l := &life{node: n, host: host, stale: make(signal, 1)}
-	if l.membership, err = n.enrol(ctx, l.stale.raise); err != nil {
+	if l.membership, err = n.enrol(ctx, l.stale.raise, l.receive); err != nil {
 		return err
 	}
 	defer l.membership.close()
@@ -83,7 +83,6 @@ func (l *life) work(ctx context.Context, r *retries) error {
 	defer close(l.steward.gone)
 	defer stop(errStopped)
 
-	l.membership.remoting.receive(l.membership.identity, l.receive)
 	if err := l.readRoster(ctx); err != nil {
 		return err
 	}

@@ -23,11 +23,12 @@ type membership struct {
 	fall context.CancelCauseFunc
 }
 
-// enrol becomes a member under a new identity. It calls changed whenever the members have.
+// enrol becomes a member under a new identity. It calls changed whenever the members have, and
+// take with each frame that is sent to that identity.
 //
 // It starts the parts that Cluster.StartMember would, which sleeps, and panics on any error. Gossip is left
 // out: it would blocklist for good a member that a partition has kept from this one, while etcd still has both.
-func (n *node) enrol(ctx context.Context, changed func()) (_ *membership, err error) {
+func (n *node) enrol(ctx context.Context, changed func(), take func(frame []byte)) (_ *membership, err error) {
 	m := &membership{}
 	m.ctx, m.fall = context.WithCancelCause(ctx)
 	defer func() {
@@ -45,7 +46,7 @@ func (n *node) enrol(ctx context.Context, changed func()) (_ *membership, err er
 	c := protocluster.New(system, protocluster.Configure(membersKey, m.provider, nil, nil))
 	// The member list writes to the blocklist of this Remote, which one that ran would read without its lock.
 	c.Remote = remote.NewRemote(system, &remote.Config{})
-	if m.remoting, err = n.startRemoting(system); err != nil {
+	if m.remoting, err = n.startRemoting(system, &receiver{m.identity, take}); err != nil {
 		return nil, err
 	}
 

@@ -11,7 +11,12 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-const shardKind = "shard"
+const (
+	shardKind = "shard"
+	// lots is how many members stand for each node. The hash is FNV, whose scores for one key are too
+	// closely related to share out evenly among a few.
+	lots = 8
+)
 
 // placement says where shards should be. All nodes that see the same candidates come to the same one.
 type placement struct {
@@ -43,8 +48,11 @@ func winners(nodes ...persistence.Node) (won [persistence.Shards]persistence.Nod
 	var members protocluster.Members
 	byAddress := map[string]persistence.NodeID{}
 	for _, n := range nodes {
-		member := &protocluster.Member{Id: n.Name, Host: scramble(n.Name), Kinds: []string{shardKind}}
-		members, byAddress[member.Address()] = append(members, member), n.ID
+		for lot := range lots {
+			name := scramble(n.Name + "/" + strconv.Itoa(lot))
+			member := &protocluster.Member{Id: name, Host: name, Kinds: []string{shardKind}}
+			members, byAddress[member.Address()] = append(members, member), n.ID
+		}
 	}
 	hash := protocluster.NewRendezvous()
 	hash.UpdateMembers(members)
@@ -54,8 +62,8 @@ func winners(nodes ...persistence.Node) (won [persistence.Shards]persistence.Nod
 	return won
 }
 
-// scramble makes up for the rendezvous hash's FNV, which shares out badly among names that differ only at the end.
+// scramble keeps names that differ only at the end from scoring alike.
 func scramble(name string) string {
 	sum := sha256.Sum256([]byte(name))
-	return hex.EncodeToString(sum[:12])
+	return hex.EncodeToString(sum[:8])
 }

@@ -27,14 +27,16 @@ const streamWindow = 4 << 20
 // fails, and is then replaced unseen. So each connection has an address of its own, which is never used
 // again, and its gRPC stream is watched for what has been written and for errors.
 type remoting struct {
-	system  *actor.ActorSystem
 	remote  *remote.Remote
 	count   atomic.Uint64
 	dialing sync.Map // of *connection, by its address, until it has a stream
 }
 
-func (n *node) startRemoting(system *actor.ActorSystem) (_ *remoting, err error) {
-	r := &remoting{system: system}
+func (n *node) startRemoting(system *actor.ActorSystem, in *receiver) (_ *remoting, err error) {
+	// What arrives has its connection's address, and Proto.Actor's own resolver would send it on.
+	system.ProcessRegistry.RegisterAddressResolver(func(*actor.PID) (actor.Process, bool) { return in, true })
+
+	r := &remoting{}
 	secure := credentials.NewTLS(n.peerTLS)
 	host := strings.TrimSuffix(net.JoinHostPort(n.listen.host, ""), ":") // with the brackets of IPv6
 	settings := remote.Configure(host, n.listen.port,
@@ -61,22 +63,20 @@ func (n *node) startRemoting(system *actor.ActorSystem) (_ *remoting, err error)
 // close comes after that of every connection. A graceful shutdown has nothing to add, and can panic.
 func (r *remoting) close() { r.remote.Shutdown(false) }
 
-// receive has take called with each frame that is sent to a name, on the goroutine that reads its connection.
-func (r *remoting) receive(name string, take func(frame []byte)) {
-	r.system.ProcessRegistry.Add(receiver(take), name)
+// receiver is a process without a mailbox, so that a node which falls behind slows the sender.
+type receiver struct {
+	identity string
+	take     func(frame []byte)
 }
 
-// receiver is a process without a mailbox, so that a node which falls behind slows the sender.
-type receiver func(frame []byte)
-
-func (take receiver) SendUserMessage(_ *actor.PID, message any) {
-	if frame, ok := message.(*wrapperspb.BytesValue); ok {
-		take(frame.Value)
+func (r *receiver) SendUserMessage(to *actor.PID, message any) {
+	if frame, ok := message.(*wrapperspb.BytesValue); ok && to.Id == r.identity {
+		r.take(frame.Value)
 	}
 }
 
-func (receiver) SendSystemMessage(*actor.PID, any) {}
-func (receiver) Stop(*actor.PID)                   {}
+func (*receiver) SendSystemMessage(*actor.PID, any) {}
+func (*receiver) Stop(*actor.PID)                   {}
 
 // connection leads to one life of another node. It is dialled when the first frame is sent.
 type connection struct {

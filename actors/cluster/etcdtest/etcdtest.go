@@ -68,8 +68,10 @@ func (s *Server) Start() {
 	}
 	exited := make(chan struct{})
 	s.process, s.exited = cmd.Process, exited
+	dismiss := s.guard(cmd.Process.Pid)
 	go func() {
 		_ = cmd.Wait() // It only ever ends by a signal, or before it serves.
+		dismiss()
 		close(exited)
 	}()
 
@@ -85,6 +87,23 @@ func (s *Server) Start() {
 	}
 	said, _ := os.ReadFile(log.Name())
 	s.t.Fatalf("etcd did not start:\n%s", said)
+}
+
+// guard has the server killed if the test binary dies, as it does at a timeout, without its clean-ups.
+func (s *Server) guard(pid int) (dismiss func()) {
+	guard := exec.Command("sh", "-c", `read _; kill -9 "$0"`, strconv.Itoa(pid))
+	_, err := guard.StdinPipe()
+	if err == nil {
+		err = guard.Start()
+	}
+	if err != nil {
+		s.t.Errorf("guard etcd: %v", err)
+		return func() {}
+	}
+	return func() {
+		_ = guard.Process.Kill()
+		_ = guard.Wait()
+	}
 }
 
 // Stop kills the server, if it runs.
