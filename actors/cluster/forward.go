@@ -25,14 +25,14 @@ const (
 	servingGrace = 100 * time.Millisecond
 )
 
-// multiplexed returns settings for HTTP/2 alone. Its pings find a dead connection within five seconds, however
+// multiplexed returns settings for HTTP/2 alone. Its pings find a dead connection as soon as a link would, however
 // long a response takes. A connection has room for all its streams, so that a stalled upload holds up no other.
 func multiplexed() (*http.Protocols, *http.HTTP2Config) {
 	const streams, streamBytes = 250, 1 << 20
 	protocols := &http.Protocols{}
 	protocols.SetHTTP2(true)
 	return protocols, &http.HTTP2Config{
-		SendPingTimeout: time.Second, PingTimeout: silenceMax,
+		SendPingTimeout: time.Second, PingTimeout: silenceMax - time.Second,
 		MaxConcurrentStreams: streams, MaxReceiveBufferPerStream: streamBytes, MaxReceiveBufferPerConnection: streams * streamBytes,
 	}
 }

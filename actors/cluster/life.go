@@ -61,7 +61,8 @@ func (n *node) live(ctx context.Context, host actors.Host, r *retries) (err erro
 func (l *life) join(r *retries) (err error) {
 	self := persistence.Member{Name: l.cfg.Node, Address: l.cfg.Advertise, Version: l.version, Identity: l.membership.identity}
 	for {
-		ctx, cancel := context.WithTimeout(l.membership.ctx, l.storePatience())
+		// The store may first wait out the lease of an earlier process.
+		ctx, cancel := context.WithTimeout(l.membership.ctx, l.cfg.Lease+l.storePatience())
 		l.lease, err = l.store.Join(ctx, self, l.cfg.Lease, l.host.ShardOf)
 		cancel()
 		if err == nil {
