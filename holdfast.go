@@ -119,7 +119,7 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	}
 	g.accounts = channels.NewAccounts(g.options.channels, g.log)
 	g.web, g.media, g.library = web.New(), media.NewReader(cfg), workspace.New(cfg, g.options.sandbox)
-	g.home = g.newLodging(persistence.DefaultTenant, memory.New(filepath.Join(cfg.StateDir, "search")))
+	g.home = g.newLodging(persistence.DefaultTenant, memory.New(filepath.Join(cfg.NodeDir(), "search")))
 	g.lodgings.Store(persistence.DefaultTenant, g.home)
 	first, err := g.home.prepare(cfg)
 	if err != nil {
@@ -222,11 +222,11 @@ func (g *Gateway) registerMetrics() error {
 func (g *Gateway) Handler() http.Handler { return g.handler }
 
 // reap ends what the tools of a dead gateway left running, before any session resumes.
-func (g *Gateway) reap(stateDir string) error {
+func (g *Gateway) reap(nodeDir string) error {
 	if g.options.store != nil {
 		return nil // Without the state directory's lock, another gateway may be alive on it.
 	}
-	ended, err := process.Reap(stateDir)
+	ended, err := process.Reap(nodeDir)
 	if ended > 0 {
 		g.log.WithField("processes", ended).Warn("ended processes that the last gateway left behind")
 	}

@@ -69,7 +69,7 @@ func (l *lodging) prepare(cfg config.Config) (_ *current, err error) {
 		}
 		next.secrets = append(next.secrets, next.Token)
 	}
-	runner := process.NewRunner(cfg.StateDir, cfg.ToolEnv)
+	runner := process.NewRunner(cfg.NodeDir(), cfg.ToolEnv)
 	settings := &session.Settings{
 		Config:    cfg,
 		Keys:      map[string][]agent.Key{},

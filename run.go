@@ -32,7 +32,7 @@ func (g *Gateway) restartable() error {
 	if err := g.options.restartable(); err != nil {
 		return err
 	}
-	return service.CheckCustody(g.home.current.Load().Config.StateDir)
+	return service.CheckCustody(g.home.current.Load().Config.NodeDir())
 }
 
 func (g *Gateway) beginRestart() {

@@ -43,7 +43,7 @@ func (o operations) Describe() api.Operation {
 	o.lease.mu.Unlock()
 	return api.Operation{
 		StopBudget: o.stopBudget(), Working: o.runtime.Working(), SuspendedUntil: until, LastFreeze: o.freeze.Load(),
-		Custody: service.InCustody(o.home.current.Load().Config.StateDir),
+		Custody: service.InCustody(o.home.current.Load().Config.NodeDir()),
 	}
 }
 

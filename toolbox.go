@@ -32,7 +32,7 @@ import (
 func (l *lodging) ownTools(cfg config.Config, runner *process.Runner, box *sandbox.Box, library *workspace.Library) ([]agent.Tool, map[string]session.Transaction) {
 	g := l.gateway
 	all := slices.Concat(
-		tools.Builtin(tools.Setup{Runner: runner, Table: l.commands, Sandbox: box, SkillEnv: library.Secrets}),
+		tools.Builtin(tools.Setup{Runner: runner, Table: l.commands, Sandbox: box, LockDir: lockDir(cfg), SkillEnv: library.Secrets}),
 		g.web.Tools(cfg, func(ctx context.Context, mediaType string, data []byte) (string, error) {
 			return l.current.Load().sessions.Media.Text(ctx, mediaType, data)
 		}),
@@ -129,4 +129,12 @@ func checkTools(all []agent.Tool) error {
 		seen[tool.Name] = true
 	}
 	return nil
+}
+
+// lockDir is empty unless sessions on several nodes share workspaces, as only the operator's do.
+func lockDir(cfg config.Config) string {
+	if !cfg.Clustered() || cfg.Tenancy != nil {
+		return ""
+	}
+	return filepath.Join(cfg.NodesDir(), ".locks")
 }

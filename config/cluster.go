@@ -54,8 +54,11 @@ func (c *Config) NodeDir() string {
 	if !c.Clustered() {
 		return c.StateDir
 	}
-	return filepath.Join(c.StateDir, "nodes", c.Cluster.Node)
+	return filepath.Join(c.NodesDir(), c.Cluster.Node)
 }
+
+// NodesDir returns the folder that holds each node's. A name in it that starts with a dot is no node's.
+func (c *Config) NodesDir() string { return filepath.Join(c.StateDir, "nodes") }
 
 // KeyFiles returns the files with which the gateway proves itself to its peers, to etcd and to its database.
 func (c *Config) KeyFiles() []string {

@@ -68,7 +68,7 @@ type content struct {
 func NewReader(cfg config.Config) *Reader {
 	var cache codeCache
 	if cfg.StateDir != "" {
-		cache = codeCache(filepath.Join(cfg.StateDir, "pdfium"))
+		cache = codeCache(filepath.Join(cfg.NodeDir(), "pdfium"))
 	}
 	shared := Reader{
 		decodes: slots.New(decodesMax), uploads: slots.New(uploadsMax), pdfs: slots.New(sandboxesMax),

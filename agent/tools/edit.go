@@ -40,7 +40,11 @@ func (w *writer) edit(ctx context.Context, scope agent.Scope, args editArgs) (st
 		return "", err
 	}
 	defer p.root.Close()
-	defer w.lock(p)()
+	unlock, err := w.locks.lock(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
 
 	info, err := p.statFile()
 	if err != nil {

@@ -32,6 +32,8 @@ type Setup struct {
 	Runner  *process.Runner
 	Table   *process.Table
 	Sandbox *sandbox.Box
+	// LockDir, if set, is where processes that share workspaces take turns at changing a file.
+	LockDir string
 	// SkillEnv returns what a command that is run for a skill has in its environment, as
 	// NAME=value. Its error is for the model. If it is nil, there are no skills.
 	SkillEnv func(scope agent.Scope, skill string) (env []string, err error)
@@ -39,7 +41,7 @@ type Setup struct {
 
 // Builtin returns read, write, edit, ls, grep, exec and process, in that order.
 func Builtin(setup Setup) []agent.Tool {
-	r, w, sh := reader{setup.Sandbox}, &writer{box: setup.Sandbox}, shell{setup}
+	r, w, sh := reader{setup.Sandbox}, &writer{box: setup.Sandbox, locks: fileLocks{dir: setup.LockDir}}, shell{setup}
 
 	run := define(execSpec(), agent.Unsafe, config.AccessWorkspace, sh.exec)
 	run.Unconfined = func() bool { return !setup.Sandbox.Hosted() && !setup.Sandbox.Available() }

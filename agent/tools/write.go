@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -30,21 +28,13 @@ type writeArgs struct {
 	Content string `json:"content"`
 }
 
-// writer changes files. Sessions can share a workspace, so changes to one file
-// take turns, or an edit could undo another that had been reported as done.
+// writer changes files.
 type writer struct {
 	box   *sandbox.Box
-	locks [64]sync.Mutex
+	locks fileLocks
 }
 
-func (w *writer) lock(p place) (unlock func()) {
-	hash := crc32.ChecksumIEEE([]byte(filepath.Join(p.root.Name(), p.name)))
-	lock := &w.locks[hash%uint32(len(w.locks))]
-	lock.Lock()
-	return lock.Unlock
-}
-
-func (w *writer) write(_ context.Context, scope agent.Scope, args writeArgs) (string, error) {
+func (w *writer) write(ctx context.Context, scope agent.Scope, args writeArgs) (string, error) {
 	if strings.HasSuffix(args.Path, "/") {
 		return "", errors.New("path ends with a slash; name a file, and its folders will be created")
 	}
@@ -53,7 +43,11 @@ func (w *writer) write(_ context.Context, scope agent.Scope, args writeArgs) (st
 		return "", err
 	}
 	defer p.root.Close()
-	defer w.lock(p)()
+	unlock, err := w.locks.lock(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
 
 	old, err := p.statFile()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

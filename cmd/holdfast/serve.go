@@ -88,7 +88,7 @@ func (a *app) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	manager := &supervisor{Supervisor: service.NewSupervisor(os.Getenv), stateDir: cfg.NodeDir()}
+	manager := &supervisor{Supervisor: service.NewSupervisor(os.Getenv), nodeDir: cfg.NodeDir()}
 	go manager.Watch(context.WithoutCancel(ctx), manager.pulse)
 	gateway, err := manager.openGateway(ctx, cfg, append(builtIn(),
 		holdfast.WithSupervisor(manager),

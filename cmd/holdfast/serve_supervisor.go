@@ -13,9 +13,9 @@ import (
 // supervisor is the service manager that runs this process, if one does.
 type supervisor struct {
 	*service.Supervisor
-	stateDir string
-	gateway  atomic.Pointer[holdfast.Gateway] // nil while the state is being opened
-	waiting  atomic.Bool                      // for the database, which no restart would bring back
+	nodeDir string
+	gateway atomic.Pointer[holdfast.Gateway] // nil while the state is being opened
+	waiting atomic.Bool                      // for the database, which no restart would bring back
 }
 
 // Overdue ends the process before the manager kills it.
@@ -27,7 +27,7 @@ func (s *supervisor) pulse(ctx context.Context) service.Pulse {
 		return service.Alive
 	case gateway == nil && s.waiting.Load():
 		return service.Migrating
-	case gateway == nil && slices.ContainsFunc(service.InCustody(s.stateDir), func(w service.Write) bool { return w.PID == os.Getpid() }):
+	case gateway == nil && slices.ContainsFunc(service.InCustody(s.nodeDir), func(w service.Write) bool { return w.PID == os.Getpid() }):
 		return service.Migrating
 	}
 	return service.Silent

@@ -56,7 +56,9 @@ func (a *app) serviceVerb(use, short string, verb func(context.Context, *service
 		if err := os.Setenv("HOME", s.Home); err != nil {
 			return err
 		}
-		if cfg, err := config.LoadAgents(s.Config); err == nil {
+		if cfg, err := config.LoadState(s.Config); err == nil {
+			s.StateDir = cfg.NodeDir()
+		} else if cfg, err := config.LoadAgents(s.Config); err == nil {
 			s.StateDir = cfg.StateDir
 		}
 		return verb(cmd.Context(), s)

@@ -65,7 +65,7 @@ func (a *app) install(ctx context.Context, flags installFlags) error {
 			kept, err = cfg.KeepVariables()
 		}
 		if err == nil {
-			err = os.MkdirAll(cfg.StateDir, 0o700) // launchd opens the log there.
+			err = os.MkdirAll(cfg.NodeDir(), 0o700) // launchd opens the log there.
 		}
 		return err
 	})
@@ -115,7 +115,7 @@ func (a *app) serviceSpec(flags installFlags, owner account) (spec service.Spec,
 		}
 		return spec, cfg, err
 	}
-	spec.StateDir, spec.Drain = cfg.StateDir, cfg.Recovery.Drain
+	spec.StateDir, spec.Drain = cfg.NodeDir(), cfg.Recovery.Drain
 
 	// A manager's own PATH would hide the programs that tools and MCP servers run.
 	for _, name := range []string{"PATH", "LANG", "TZ"} {

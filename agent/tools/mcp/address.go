@@ -12,7 +12,7 @@ import (
 
 // address is the settings that cannot change without a new connection.
 type address struct {
-	stateDir string
+	nodeDir  string
 	cacheDir string
 
 	command string
@@ -28,20 +28,20 @@ type address struct {
 }
 
 func addressOf(cfg config.Config, id string) address {
-	settings, cacheDir := cfg.MCP[id], filepath.Join(cfg.StateDir, "mcp")
+	settings, cacheDir := cfg.MCP[id], filepath.Join(cfg.NodeDir(), "mcp")
 	if cfg.Tenancy != nil {
-		cacheDir = filepath.Join(cfg.DataDir(), "cache", "mcp")
+		cacheDir = filepath.Join(cfg.DataDir(), "cache", "mcp") // It moves with the tenant, which one node at a time runs.
 	}
 	if settings.URL != "" {
 		headers := slices.Clone(settings.Headers)
 		if settings.Token != "" {
 			headers = append(headers, "Authorization=Bearer "+settings.Token)
 		}
-		return address{stateDir: cfg.StateDir, cacheDir: cacheDir, endpoint: settings.URL, headers: headers, guard: cfg.Guard()}
+		return address{nodeDir: cfg.NodeDir(), cacheDir: cacheDir, endpoint: settings.URL, headers: headers, guard: cfg.Guard()}
 	}
 
 	at := address{
-		stateDir: cfg.StateDir, cacheDir: cacheDir, command: settings.Command, dir: cfg.StateDir,
+		nodeDir: cfg.NodeDir(), cacheDir: cacheDir, command: settings.Command, dir: cfg.StateDir,
 		toolEnv: cfg.ToolEnv, env: settings.Env, secrets: settings.Secrets,
 	}
 	switch t := cfg.Tenancy; {

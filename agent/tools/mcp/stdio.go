@@ -69,7 +69,7 @@ func startChild(at address, cell *sandbox.Cell) (*child, error) {
 		c.remedy = "check its env and secrets; it has no network, unless the operator sets grants.network"
 	}
 
-	runner := process.NewRunner(at.stateDir, at.toolEnv)
+	runner := process.NewRunner(at.nodeDir, at.toolEnv)
 	go func() {
 		defer close(c.exited)
 		c.exit = runner.Run(ctx, process.Command{

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -27,7 +28,8 @@ type Indexes struct {
 	*shelf
 	cacheDir string
 	hosted   bool
-	closed   bool // under the shelf's lock
+	arrive   func() // comes before each search; nil outside a cluster
+	closed   bool   // under the shelf's lock
 }
 
 // shelf is the open indexes of all tenants.
@@ -56,7 +58,23 @@ func New(cacheDir string) *Indexes {
 // For returns the indexes of a hosted tenant, which share the bounds of x and are kept
 // in the tenant's folder. They serve all its later configs too.
 func (x *Indexes) For(cfg config.Config) *Indexes {
-	return &Indexes{shelf: x.shelf, cacheDir: filepath.Join(cfg.DataDir(), "cache", "search"), hosted: true}
+	own := &Indexes{shelf: x.shelf, cacheDir: filepath.Join(cfg.DataDir(), "cache", "search"), hosted: true}
+	if cfg.Clustered() {
+		// The node that ran the tenant before may be frozen, with its files open and locked.
+		own.cacheDir = filepath.Join(own.cacheDir, cfg.Cluster.Node)
+		own.arrive = sync.OnceFunc(func() { removeBeside(own.cacheDir) })
+	}
+	return own
+}
+
+// removeBeside keeps the indexes of other nodes from counting against a tenant's quota.
+func removeBeside(dir string) {
+	entries, _ := os.ReadDir(filepath.Dir(dir)) // There may be none.
+	for _, entry := range entries {
+		if entry.Name() != filepath.Base(dir) {
+			_ = os.RemoveAll(filepath.Join(filepath.Dir(dir), entry.Name())) // What stays costs only room.
+		}
+	}
 }
 
 // Close cancels the searches in progress, waits for them, and closes every index: those of
@@ -88,6 +106,9 @@ func (x *Indexes) closeIdle() (busy bool) {
 
 // acquire waits until the workspace's index is free, and there is room to open it.
 func (x *Indexes) acquire(ctx context.Context, workspace string, cancel context.CancelFunc) (*slot, error) {
+	if x.arrive != nil {
+		x.arrive()
+	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 
