@@ -78,10 +78,7 @@ type Turn struct {
 func (t Tenant) Submit(ctx context.Context, m Message) (*Turn, error) {
 	g := t.gateway
 	name, err := t.sessionName(ctx, m.Session)
-	if err = cmp.Or(err, m.check(name)); err == nil {
-		err = g.quotas.Of(t.name).Request()
-	}
-	if err != nil {
+	if err = cmp.Or(err, m.check(name)); err != nil {
 		return nil, err
 	}
 
@@ -89,7 +86,7 @@ func (t Tenant) Submit(ctx context.Context, m Message) (*Turn, error) {
 	input := session.Input{Turn: g.options.scheduler.NewID(now), Time: now, Origin: m.origin()}
 	command, text := session.ParseCommand(m.Text)
 	input.Command, input.Parts = command, agent.Text(text)
-	submission := session.Submission{Tenant: t.name, Session: name, Input: input}
+	submission := session.Submission{Tenant: t.name, Session: name, Input: input, Uncounted: true}
 	if m.Key != "" {
 		submission.Retry = session.Retry{Key: digest("program", m.Sender, m.Key), Digest: digest(string(name), m.Text), Join: true}
 	}
@@ -137,10 +134,15 @@ func (t Tenant) sessionName(ctx context.Context, key string) (session.Name, erro
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
+	t.gateway.runtime.AwaitCluster(ctx)
 	if !t.gateway.tenants.Has(t.name) {
 		return "", fmt.Errorf("%w as %q", tenants.ErrNoTenant, t.name)
 	}
 	now := t.gateway.currentOf(t.name)
+	if now == t.gateway.vacant {
+		t.gateway.tenants.Await(t.name)
+		now = t.gateway.currentOf(t.name)
+	}
 	if now == t.gateway.vacant {
 		return "", actors.ErrNotRunning
 	}

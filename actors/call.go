@@ -153,6 +153,18 @@ func (r *Runtime) Answer(ctx context.Context, topic string, body []byte) []byte 
 	return Encode(reply[*struct{}]{Error: &remoteError{Text: "that node's release cannot do this; finish the rolling update"}})
 }
 
+// AwaitCluster returns once the node is in its cluster, or has had as long to join as a takeover may take.
+func (r *Runtime) AwaitCluster(ctx context.Context) {
+	if r.node == nil || r.Cluster.Ready() == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, movePatience)
+	defer cancel()
+	for r.Cluster.Ready() != nil && r.Phase() < Draining && ctx.Err() == nil {
+		time.Sleep(movePoll)
+	}
+}
+
 // Reach calls try with the node that holds a shard, or with zero if this one does. It calls it
 // again, for as long as a takeover may take, while it fails with [ErrMoved].
 func (r *Runtime) Reach(ctx context.Context, shard persistence.Shard, try func(holder persistence.NodeID) error) error {

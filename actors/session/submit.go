@@ -27,6 +27,8 @@ type Submission struct {
 	Drafts  bool // the caller wants the answer's text as it is written
 	// Blobs are the files that the input names. They are stored once it is admitted.
 	Blobs [][]byte
+	// Uncounted has it counted against its tenant's rate, which is done on the node that runs the tenant.
+	Uncounted bool
 	// Entrance is the phase of the node that the caller is connected to, if that is another.
 	Entrance *actors.Phase
 }
@@ -85,6 +87,11 @@ func (s *Service) Submit(ctx context.Context, sub Submission) (*Pending, error) 
 // accept stores a submission for a session that runs here, or returns the earlier one that it repeats.
 func (s *Service) accept(ctx context.Context, h handed) (*admitted, error) {
 	sub := &h.Submission
+	if sub.Uncounted {
+		if err := s.Quotas.Of(sub.Tenant).Request(); err != nil {
+			return nil, err
+		}
+	}
 	before, settle := s.admissions.enter(admission{sub.Tenant, sub.Retry.Key})
 	earlier, err := s.join(ctx, sub, before)
 	var release func()
