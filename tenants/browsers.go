@@ -64,7 +64,8 @@ func (r *Registry) SignIn(ctx context.Context, pass *Pass, operatorToken string,
 	if pass != nil {
 		added.Key = pass.ID
 	}
-	return token, r.changeBrowsers(ctx, pass, added.join)
+	_, err := r.browserOrder(ctx, pass.owner(), browserEdit{Add: &added})
+	return token, err
 }
 
 // join adds b to a tenant's browsers, which are oldest first, and ends one that it has no room beside.
@@ -86,26 +87,38 @@ func (b storedBrowser) join(browsers []storedBrowser) []storedBrowser {
 
 // SignOut returns once a browser's token has stopped working.
 func (r *Registry) SignOut(ctx context.Context, browser *Browser) error {
-	return r.changeBrowsers(ctx, browser.Pass, func(browsers []storedBrowser) []storedBrowser {
-		return slices.DeleteFunc(browsers, func(b storedBrowser) bool { return b.Digest == browser.digest })
-	})
+	_, err := r.browserOrder(ctx, browser.Pass.owner(), browserEdit{Remove: browser.digest})
+	return err
 }
 
-// changeBrowsers edits those of a pass's tenant that still work, and drops the rest.
-func (r *Registry) changeBrowsers(ctx context.Context, pass *Pass, edit func([]storedBrowser) []storedBrowser) error {
-	tenant := persistence.DefaultTenant
-	if pass != nil {
-		tenant = pass.Tenant
+// owner returns the tenant whose record has a pass's browsers. No pass stands for the operator.
+func (p *Pass) owner() persistence.Tenant {
+	if p == nil {
+		return persistence.DefaultTenant
 	}
+	return p.Tenant
+}
+
+// browserEdit signs one browser in or out.
+type browserEdit struct {
+	Add    *storedBrowser `json:"add,omitempty"`
+	Remove digest         `json:"remove,omitempty"`
+}
+
+// editBrowsers also drops those that no longer work.
+func (r *Registry) editBrowsers(ctx context.Context, tenant persistence.Tenant, edit browserEdit) error {
 	return r.change(ctx, tenant, false, func(ctx context.Context, e *entry) error {
 		next, now := *e.stored.Load(), r.runtime.Scheduler.Now()
 		if err := next.idle(); err != nil {
 			return err
 		}
 		passes := r.passesByID(e)
-		next.Browsers = edit(slices.DeleteFunc(slices.Clone(next.Browsers), func(b storedBrowser) bool {
-			return !now.Before(b.Expires) || b.Key != "" && passes[b.Key] == nil
-		}))
+		next.Browsers = slices.DeleteFunc(slices.Clone(next.Browsers), func(b storedBrowser) bool {
+			return !now.Before(b.Expires) || b.Key != "" && passes[b.Key] == nil || b.Digest == edit.Remove
+		})
+		if edit.Add != nil {
+			next.Browsers = edit.Add.join(next.Browsers)
+		}
 		return r.write(ctx, e, &next)
 	})
 }

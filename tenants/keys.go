@@ -89,7 +89,9 @@ func (r *Registry) issuePasses(e *entry) {
 	stored, before := cmp.Or(e.stored.Load(), &record{}), map[digest]*Pass{}
 	for _, pass := range e.passes {
 		before[pass.digest] = pass
-		delete(r.passes, pass.digest)
+		if r.passes[pass.digest] == pass { // A node that is behind may hear of a key's next tenant first.
+			delete(r.passes, pass.digest)
+		}
 	}
 	e.passes = nil
 	for _, key := range stored.Keys {
@@ -121,7 +123,14 @@ func (r *Registry) AddKey(ctx context.Context, tenant persistence.Tenant, name s
 	token = tokenPrefix + rand.Text()
 	key := Key{ID: strings.ToLower(rand.Text()[:keyIDLength]), Name: name, Role: role, Created: r.runtime.Scheduler.Now()}
 
-	err = r.change(ctx, tenant, false, func(ctx context.Context, e *entry) error {
+	if _, err := r.addKeyOrder(ctx, tenant, storedKey{key, digestOf(token)}); err != nil {
+		return Key{}, "", err
+	}
+	return key, token, nil
+}
+
+func (r *Registry) addKey(ctx context.Context, tenant persistence.Tenant, key storedKey) error {
+	return r.change(ctx, tenant, false, func(ctx context.Context, e *entry) error {
 		next := *e.stored.Load()
 		if len(next.Keys) >= keysMax {
 			return fmt.Errorf("%w: the tenant has %d keys, which is the limit; revoke one first", ErrConflict, keysMax)
@@ -129,17 +138,18 @@ func (r *Registry) AddKey(ctx context.Context, tenant persistence.Tenant, name s
 		if err := next.idle(); err != nil {
 			return err
 		}
-		next.Keys = append(slices.Clip(next.Keys), storedKey{key, digestOf(token)})
+		next.Keys = append(slices.Clip(next.Keys), key)
 		return r.write(ctx, e, &next)
 	})
-	if err != nil {
-		return Key{}, "", err
-	}
-	return key, token, nil
 }
 
 // RevokeKey returns once a key has stopped working, for the requests that it has open too.
 func (r *Registry) RevokeKey(ctx context.Context, tenant persistence.Tenant, id string) error {
+	_, err := r.revokeKeyOrder(ctx, tenant, id)
+	return err
+}
+
+func (r *Registry) revokeKey(ctx context.Context, tenant persistence.Tenant, id string) error {
 	return r.change(ctx, tenant, false, func(ctx context.Context, e *entry) error {
 		next := *e.stored.Load()
 		i := slices.IndexFunc(next.Keys, func(key storedKey) bool { return key.ID == id })
@@ -161,10 +171,7 @@ func (r *Registry) Keys(tenant persistence.Tenant) []Key {
 }
 
 func (r *Registry) storedKeys(tenant persistence.Tenant) []storedKey {
-	if e := r.find(tenant); e != nil {
-		return cmp.Or(e.stored.Load(), &record{}).Keys
-	}
-	return nil
+	return cmp.Or(r.recordOf(tenant), &record{}).Keys
 }
 
 // RoleOf returns how far the holder of a tenant's keys of some name may chat, or "" if there are none that can.

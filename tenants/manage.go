@@ -9,7 +9,6 @@ import (
 	"reflect"
 
 	"github.com/holdfast-gateway/holdfast/config"
-	"github.com/holdfast-gateway/holdfast/internal/archive"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -54,6 +53,13 @@ func (r *Registry) manage(ctx context.Context, name persistence.Tenant, create b
 // Apply creates a tenant or changes its settings, and returns once they are on disk and in
 // effect. Settings that are refused, with a [*config.Error], change nothing.
 func (r *Registry) Apply(ctx context.Context, name persistence.Tenant, a Application) (Outcome, error) {
+	return r.applyOrder(ctx, name, application{Settings: settingsText{settings: a.Settings}, ByTenant: a.ByTenant, DryRun: a.DryRun})
+}
+
+func (r *Registry) apply(ctx context.Context, name persistence.Tenant, a application) (Outcome, error) {
+	if a.Settings.invalid != nil {
+		return "", a.Settings.invalid
+	}
 	var outcome Outcome
 	err := r.manage(ctx, name, !a.ByTenant, func(ctx context.Context, e *entry) error {
 		now := r.runtime.Scheduler.Now()
@@ -88,8 +94,8 @@ func (r *Registry) Apply(ctx context.Context, name persistence.Tenant, a Applica
 }
 
 // merged returns the settings with what they keep of the earlier ones.
-func (a Application) merged(earlier *standing) (config.Tenant, error) {
-	settings, err := a.Settings.Keeping(earlier.settings)
+func (a application) merged(earlier *standing) (config.Tenant, error) {
+	settings, err := a.Settings.settings.Keeping(earlier.settings)
 	switch was := earlier.settings; {
 	case err != nil, !a.ByTenant:
 	case errors.Is(earlier.problem, errUnreadable):
@@ -150,18 +156,28 @@ func (stored *record) idle() error {
 // Suspend returns once a tenant has stopped. Its keys are refused, its channels and jobs rest,
 // and all of its work waits, as it does between a stop of the gateway and the next start.
 func (r *Registry) Suspend(ctx context.Context, name persistence.Tenant) error {
-	return r.manage(ctx, name, false, func(ctx context.Context, e *entry) error { return r.move(ctx, e, Suspended) })
+	_, err := r.stateOrder(ctx, name, Suspended)
+	return err
 }
 
 // Resume has a tenant that is suspended run again.
 func (r *Registry) Resume(ctx context.Context, name persistence.Tenant) error {
+	_, err := r.stateOrder(ctx, name, Active)
+	return err
+}
+
+// bring takes a tenant to a state, or through [Erasing] to none.
+func (r *Registry) bring(ctx context.Context, name persistence.Tenant, state State) error {
 	return r.manage(ctx, name, false, func(ctx context.Context, e *entry) error {
-		if now := e.standing.Load(); now != nil {
+		if state == Erasing {
+			return r.erase(e)
+		}
+		if now := e.standing.Load(); now != nil && state == Active {
 			if err := cmp.Or(now.problem, r.check(e, now.settings, Active)); err != nil {
 				return err
 			}
 		}
-		return r.move(ctx, e, Active)
+		return r.move(ctx, e, state)
 	})
 }
 
@@ -173,36 +189,3 @@ func (r *Registry) move(ctx context.Context, e *entry, state State) error {
 	next.State, next.Updated = state, r.runtime.Scheduler.Now()
 	return r.write(ctx, e, &next)
 }
-
-// Erase stops a tenant at once, and returns when all that it had is gone. Once it has
-// begun, it goes on without its caller, and after a crash.
-func (r *Registry) Erase(ctx context.Context, name persistence.Tenant) error {
-	return r.manage(ctx, name, false, func(_ context.Context, e *entry) error { return r.erase(e) })
-}
-
-func (r *Registry) erase(e *entry) error {
-	if stored := e.stored.Load(); stored.State != Erasing {
-		if err := r.write(r.life, e, &record{State: Erasing, Created: stored.Created, Updated: r.runtime.Scheduler.Now()}); err != nil {
-			return err
-		}
-	}
-	if err := errors.Join(r.runtime.Store.Erase(r.life, e.name), archive.Remove(r.dirOf(e))); err != nil {
-		return fmt.Errorf("erase the tenant: %w; erase it again", err)
-	}
-	return r.write(r.life, e, nil)
-}
-
-// clearAway erases a tenant that a boot has found half erased or half imported.
-func (r *Registry) clearAway(e *entry) {
-	err := r.change(r.life, e.name, true, func(_ context.Context, e *entry) error {
-		if stored := e.stored.Load(); stored != nil && stored.State.transient() {
-			return r.erase(e)
-		}
-		return nil
-	})
-	if err != nil && r.life.Err() == nil {
-		r.log.WithField("tenant", e.name).WithError(err).Error("could not finish erasing a tenant")
-	}
-}
-
-func (r *Registry) dirOf(e *entry) string { return r.host.Operator().TenantDir(string(e.name)) }

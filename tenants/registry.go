@@ -8,13 +8,13 @@ package tenants
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
@@ -66,6 +66,10 @@ type Registry struct {
 	host    Host
 	log     logrus.FieldLogger
 	scribes *actors.Scribes[change]
+	orders
+
+	news      *actors.Call[persistence.Tenant, none]
+	refreshed time.Time // when the last refresh began that was whole; they come one at a time
 
 	started chan struct{}
 	life    context.Context
@@ -79,6 +83,7 @@ type Registry struct {
 	entries  map[persistence.Tenant]*entry
 	passes   map[digest]*Pass
 	browsers map[digest]*Browser
+	tenures  map[persistence.Shard]tenure
 }
 
 // New reads the tenants that are stored, and starts none of them.
@@ -87,17 +92,16 @@ func New(ctx context.Context, runtime *actors.Runtime, keys *keyring.Keyring, ho
 		runtime: runtime, keyring: keys, host: host, log: runtime.Log.WithField("subsystem", "tenants"),
 		scribes: actors.RegisterScribes(runtime, KindName, actors.Placement{Shard: actors.ShardNamed}, change.write),
 		started: make(chan struct{}), entries: map[persistence.Tenant]*entry{}, passes: map[digest]*Pass{}, browsers: map[digest]*Browser{},
+		tenures: map[persistence.Shard]tenure{}, refreshed: time.Now(),
 	}
+	r.takeOrders()
+	r.listen()
 	r.life, r.end = context.WithCancel(context.Background())
 	r.add(persistence.DefaultTenant).stored.Store(&record{State: Active})
 
 	records, err := runtime.Store.Scan(ctx, persistence.DefaultTenant, persistence.Range{Prefix: persistence.NewKey(KindName)})
 	for _, found := range records {
-		stored := &record{}
-		if json.Unmarshal(found.Value, stored) != nil {
-			stored = &record{State: Suspended} // Its settings then show as unreadable, and its data is kept.
-		}
-		r.add(persistence.Tenant(found.Key.Last())).stored.Store(stored)
+		r.add(persistence.Tenant(found.Key.Last())).stored.Store(r.decode(found.Value))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read the tenants: %w", err)
@@ -113,9 +117,8 @@ func (r *Registry) Start() {
 	all := r.all()
 	r.configureAhead(all)
 	for _, e := range all {
-		if r.settle(e); e.stored.Load().State.transient() {
-			r.runtime.Scheduler.Go(persistence.Address{Tenant: e.name}, func() { r.clearAway(e) })
-		}
+		r.settle(e)
+		r.finishLeftover(e)
 	}
 }
 
@@ -135,31 +138,43 @@ func (r *Registry) configureAhead(all []*entry) {
 }
 
 // Reconfigured takes in a change of the operator's config, from which tenants have their limits and granted providers.
-func (r *Registry) Reconfigured() { r.settleAll(func(persistence.Tenant) bool { return true }) }
-
-func (r *Registry) settleAll(wanted func(persistence.Tenant) bool) {
-	if !r.hasStarted() {
-		return
+func (r *Registry) Reconfigured() {
+	if r.hasStarted() {
+		r.visit(r.namesWhere(func(persistence.Tenant) bool { return true }), r.settle)
 	}
+}
+
+// namesWhere returns those of the hosted tenants that are wanted, in order.
+func (r *Registry) namesWhere(wanted func(persistence.Tenant) bool) (names []persistence.Tenant) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for name, e := range r.entries {
+		if name != persistence.DefaultTenant && e.stored.Load() != nil && wanted(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// visit calls do for some tenants, many at once. It goes by names, since one may have been erased meanwhile, and its name be another's now.
+func (r *Registry) visit(names []persistence.Tenant, do func(*entry)) {
 	r.working.RLock()
 	defer r.working.RUnlock()
 
-	var settling errgroup.Group
-	settling.SetLimit(settlingMax)
-	for _, listed := range r.all() {
-		if listed.name == persistence.DefaultTenant || !wanted(listed.name) {
-			continue
-		}
-		settling.Go(func() error {
-			// By its name: it may have been erased since, and the name be another's now.
-			if e, err := r.enter(listed.name); err == nil {
-				defer r.leave(e)
-				r.settle(e)
+	var visiting errgroup.Group
+	visiting.SetLimit(settlingMax)
+	for _, name := range names {
+		visiting.Go(func() error {
+			e := r.hold(name)
+			defer r.leave(e)
+			if r.life.Err() == nil {
+				do(e)
 			}
 			return nil
 		})
 	}
-	_ = settling.Wait()
+	_ = visiting.Wait()
 }
 
 func (r *Registry) hasStarted() bool {
@@ -192,6 +207,13 @@ func (r *Registry) find(name persistence.Tenant) *entry {
 	defer r.mu.RUnlock()
 	if e := r.entries[name]; e != nil && e.stored.Load() != nil {
 		return e
+	}
+	return nil
+}
+
+func (r *Registry) recordOf(name persistence.Tenant) *record {
+	if e := r.find(name); e != nil {
+		return e.stored.Load()
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ type head struct {
 
 // Export writes all that a suspended tenant has. Its secrets are included only under a passphrase.
 func (r *Registry) Export(ctx context.Context, name persistence.Tenant, passphrase string, to io.Writer) error {
-	return r.manage(ctx, name, false, func(ctx context.Context, e *entry) (err error) {
+	return r.manageHere(ctx, name, false, func(ctx context.Context, e *entry) (err error) {
 		stored, now := e.stored.Load(), e.standing.Load()
 		switch {
 		case stored.State != Suspended:
@@ -50,7 +50,7 @@ func (r *Registry) Export(ctx context.Context, name persistence.Tenant, passphra
 // Import makes a new tenant from an export, and leaves it suspended. After an error nothing of it is left.
 // Without the passphrase, its secrets must be applied before it can be resumed.
 func (r *Registry) Import(ctx context.Context, name persistence.Tenant, passphrase string, from io.Reader) error {
-	return r.manage(ctx, name, true, func(ctx context.Context, e *entry) error {
+	return r.manageHere(ctx, name, true, func(ctx context.Context, e *entry) error {
 		if e.stored.Load() != nil {
 			return fmt.Errorf("%w: there is a tenant named %s; import under another name, or erase that one first", ErrConflict, e.name)
 		}
@@ -62,6 +62,9 @@ func (r *Registry) Import(ctx context.Context, name persistence.Tenant, passphra
 		err = r.write(ctx, e, &record{State: Importing, Created: next.Created})
 		if err == nil {
 			err = source.Restore(ctx, r.runtime.Store, e.name, r.dirOf(e))
+		}
+		if r.deposed(e) {
+			return errHandedOver
 		}
 		if errors.Is(err, persistence.ErrNotEmpty) { // What is there is not this import's to erase.
 			return errors.Join(err, r.write(ctx, e, nil))
