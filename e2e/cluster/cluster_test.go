@@ -4,10 +4,10 @@ package cluster
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,9 +39,10 @@ type cluster struct {
 
 type node struct {
 	*holdfasttest.Process
-	name string
-	pid  atomic.Int64 // for the proxies, once it has started
+	name         string
+	certificates membership.Certificates
 
+	credentials        *tls.Config // with which the proxies play its part
 	toEtcd, toDatabase *link
 	toPeers            map[*node]*link
 }
@@ -71,7 +72,7 @@ func (c *cluster) enrol(gateway *holdfasttest.Process, count int) {
 			"HOLDFAST_CLUSTER_CERT="+certificates.Cert,
 			"HOLDFAST_CLUSTER_KEY="+certificates.Key,
 		)
-		c.nodes = append(c.nodes, &node{Process: process, name: name, toPeers: map[*node]*link{}})
+		c.nodes = append(c.nodes, &node{Process: process, name: name, certificates: certificates, toPeers: map[*node]*link{}})
 	}
 }
 
@@ -92,15 +93,7 @@ func (c *cluster) await(what string, done func(context.Context) bool) {
 // start returns once a node is ready.
 func (c *cluster) start(n *node) {
 	c.t.Helper()
-	booting, goOn := context.WithCancel(c.t.Context())
-	goOn() // Its peers' proxies must know its process before it is ready.
-	require.ErrorIs(c.t, n.Start(booting), context.Canceled)
-	n.pid.Store(int64(n.PID()))
-
-	c.await(n.name+" is ready", func(ctx context.Context) bool {
-		require.ErrorIs(c.t, n.Wait(booting), context.Canceled, "%s has exited", n.name)
-		return n.Ready(ctx)
-	})
+	require.NoError(c.t, n.Start(c.patient()), n.name)
 }
 
 func (c *cluster) stop(n *node) {

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"crypto/tls"
 	"net"
 	"sync"
 	"testing"
@@ -28,12 +29,12 @@ type link struct {
 	mu     sync.Mutex
 	state  cut
 	healed chan struct{} // nil unless it is silent
-	open   map[*net.TCPConn]bool
+	open   map[net.Conn]bool
 }
 
 // newLink returns one that is whole, and is reset at the end of the test.
 func newLink(t testing.TB) *link {
-	l := &link{open: map[*net.TCPConn]bool{}}
+	l := &link{open: map[net.Conn]bool{}}
 	t.Cleanup(func() { l.set(byReset) })
 	return l
 }
@@ -55,21 +56,24 @@ func (l *link) set(state cut) {
 	}
 }
 
-func reset(conn *net.TCPConn) {
-	_ = conn.SetLinger(0) // Both fail only if it is closed already.
+func reset(conn net.Conn) {
+	if secured, ok := conn.(*tls.Conn); ok {
+		conn = secured.NetConn()
+	}
+	_ = conn.(*net.TCPConn).SetLinger(0) // Both fail only if it is closed already.
 	_ = conn.Close()
 }
 
-// carry relays a connection to an address, until either end closes or the link is reset.
-func (l *link) carry(near *net.TCPConn, to string) {
+// carry relays a connection to one that it dials, until either end closes or the link is reset.
+func (l *link) carry(near net.Conn, dial func() (net.Conn, error)) {
 	defer l.track(near)()
 	l.outwait()
-	far, err := net.Dial("tcp", to)
+	far, err := dial()
 	if err != nil {
 		reset(near)
 		return
 	}
-	defer l.track(far.(*net.TCPConn))()
+	defer l.track(far)()
 
 	var relays sync.WaitGroup
 	relays.Go(func() { l.relay(near, far) })
@@ -99,7 +103,7 @@ func (l *link) outwait() {
 	}
 }
 
-func (l *link) track(conn *net.TCPConn) (forget func()) {
+func (l *link) track(conn net.Conn) (forget func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.open[conn] = true; l.state == byReset {
@@ -112,32 +116,23 @@ func (l *link) track(conn *net.TCPConn) (forget func()) {
 	}
 }
 
-// proxy listens at an address, and returns it with its port. It passes each connection on over the
-// link that choose gives, and resets one for which there is none.
-func proxy(t testing.TB, at, to string, choose func(*net.TCPConn) *link) string {
+// front returns an address that leads to another over the link.
+func (l *link) front(t testing.TB, to string) string {
+	return accept(t, "127.0.0.1:0", func(conn net.Conn) {
+		l.carry(conn, func() (net.Conn, error) { return net.Dial("tcp", to) })
+	})
+}
+
+// accept serves each connection to an address until the end of the test, and returns the address with its port.
+func accept(t testing.TB, at string, serve func(net.Conn)) string {
 	listener, err := net.Listen("tcp", at)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 
 	go func() {
-		for {
-			conn, err := listener.(*net.TCPListener).AcceptTCP()
-			if err != nil {
-				return
-			}
-			go func() {
-				if l := choose(conn); l != nil {
-					l.carry(conn, to)
-				} else {
-					reset(conn)
-				}
-			}()
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go serve(conn)
 		}
 	}()
 	return listener.Addr().String()
-}
-
-// front returns an address that leads to another over the link.
-func (l *link) front(t testing.TB, to string) string {
-	return proxy(t, "127.0.0.1:0", to, func(*net.TCPConn) *link { return l })
 }

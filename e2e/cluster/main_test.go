@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package cluster tests three real nodes, on real PostgreSQL and etcd, through kills, pauses and
-// partitions. It runs on Linux, whose /proc tells which node has dialled a connection.
+// partitions. It runs on Linux, which has more than one loopback address.
 package cluster
 
 import (

@@ -3,13 +3,14 @@
 package cluster
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,12 +19,10 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors/cluster/etcdtest"
 )
 
-// socketLookups is how often a socket is looked for. A table that changes while it is read can lack a line.
-const socketLookups = 5
-
 // wire puts a link that can be cut on each of the nodes' connections, and gives each node a way of its own to Telegram.
 func (c *cluster) wire() {
 	for i, n := range c.nodes {
+		n.credentials = c.readCredentials(n)
 		for _, other := range c.nodes[:i] {
 			between := newLink(c.t)
 			n.toPeers[other], other.toPeers[n] = between, between
@@ -54,52 +53,48 @@ func (c *cluster) wire() {
 // loopback address, where nobody takes them while it is down.
 func (c *cluster) interpose(n *node) (listen, advertise string) {
 	const inner, outer = "127.0.0.2:%d", "127.0.0.1:%d"
-	toItself := newLink(c.t)
-	choose := func(conn *net.TCPConn) *link {
-		dialler := c.dialler(conn)
-		if dialler == n {
-			return toItself
-		}
-		return n.toPeers[dialler]
-	}
-
 	port := etcdtest.FreePorts(c.t)
 	for _, port := range []int{port, port + 1} {
-		proxy(c.t, fmt.Sprintf(outer, port), fmt.Sprintf(inner, port), choose)
+		accept(c.t, fmt.Sprintf(outer, port), func(conn net.Conn) { c.passOn(conn, n, fmt.Sprintf(inner, port)) })
 	}
 	return fmt.Sprintf(inner, port), fmt.Sprintf(outer, port)
 }
 
-// dialler returns the node at the other end of a connection, or nil if it has hung up.
-func (c *cluster) dialler(conn *net.TCPConn) *node {
-	for range socketLookups {
-		socket := socketOf(conn.RemoteAddr().(*net.TCPAddr).Port, conn.LocalAddr().(*net.TCPAddr).Port)
-		if i := slices.IndexFunc(c.nodes, func(n *node) bool { return hasOpen(n.pid.Load(), socket) }); i >= 0 {
-			return c.nodes[i]
-		}
+// passOn carries a connection to a node over the link from the peer that has dialled. All peers dial
+// one address, so it plays each end's part in TLS, and knows the peer by its certificate.
+func (c *cluster) passOn(conn net.Conn, to *node, address string) {
+	near := tls.Server(conn, to.credentials)
+	if near.HandshakeContext(c.t.Context()) != nil {
+		reset(conn)
+		return
 	}
-	return nil
-}
-
-// socketOf returns the name that a process's descriptor has for the connection between two ports.
-func socketOf(from, to int) string {
-	const local, remote, inode = 1, 2, 9
-	table, _ := os.ReadFile("/proc/net/tcp") // Without it no peers connect, and the test says so.
-	source, target := fmt.Sprintf(":%04X", from), fmt.Sprintf(":%04X", to)
-	for line := range strings.Lines(string(table)) {
-		if row := strings.Fields(line); strings.HasSuffix(row[local], source) && strings.HasSuffix(row[remote], target) {
-			return "socket:[" + row[inode] + "]"
-		}
+	name := near.ConnectionState().PeerCertificates[0].Subject.CommonName
+	from := c.nodes[slices.IndexFunc(c.nodes, func(n *node) bool { return n.name == name })]
+	way := to.toPeers[from]
+	if from == to { // It has yet to see that its last lease has ended.
+		way = &link{open: map[net.Conn]bool{}}
 	}
-	return "none"
-}
-
-func hasOpen(pid int64, file string) bool {
-	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // The pattern is sound.
-	return slices.ContainsFunc(descriptors, func(descriptor string) bool {
-		target, _ := os.Readlink(descriptor) // It may have been closed since.
-		return target == file
+	way.carry(near, func() (net.Conn, error) {
+		far, err := net.Dial("tcp", address)
+		if err != nil {
+			return nil, err
+		}
+		return tls.Client(far, from.credentials), nil
 	})
+}
+
+func (c *cluster) readCredentials(n *node) *tls.Config {
+	own, err := tls.LoadX509KeyPair(n.certificates.Cert, n.certificates.Key)
+	require.NoError(c.t, err)
+	authority, err := os.ReadFile(n.certificates.CA)
+	require.NoError(c.t, err)
+	roots := x509.NewCertPool()
+	require.True(c.t, roots.AppendCertsFromPEM(authority))
+
+	return &tls.Config{
+		Certificates: []tls.Certificate{own}, NextProtos: []string{"h2"},
+		RootCAs: roots, ServerName: "127.0.0.1", ClientCAs: roots, ClientAuth: tls.RequireAndVerifyClientCert,
+	}
 }
 
 // serveAt serves at a URL until the end of the test.

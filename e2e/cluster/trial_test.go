@@ -24,9 +24,10 @@ import (
 
 const (
 	shortLease = 2 * time.Second
-	// talkGap is the time between new conversations, of three messages each on average.
-	talkGap  = 150 * time.Millisecond
-	logLines = 40
+	// A conversation of about three messages begins at every gap, unless too many are under way.
+	talkGap     = 150 * time.Millisecond
+	talksAtOnce = 16
+	logLines    = 40
 
 	tenantSettings = `{agents: {main: {model: scripted/model}}, grants: {providers: [scripted]}, quotas: {requests_per_minute: 100000}}`
 )
@@ -56,6 +57,7 @@ func newTrial(t *testing.T, lease time.Duration) *trial {
 	c.wire()
 	c.serveAt(c.crowd.Gateway.URL, newBalancer(t.Context(), c.nodes))
 	c.installWitness()
+	t.Cleanup(c.crowd.Close) // ahead of the links, so that the logs end where the test did
 
 	for _, n := range c.nodes {
 		c.start(n)
@@ -67,7 +69,7 @@ func newTrial(t *testing.T, lease time.Duration) *trial {
 		return c.served(err)
 	})
 	c.startTicker()
-	c.crowd.Arrive(t.Context(), talkGap)
+	c.crowd.Arrive(t.Context(), talkGap, talksAtOnce)
 	c.round()
 	return c
 }

@@ -31,14 +31,14 @@ func NewCrowd(options Options) (*Crowd, error) {
 	return &Crowd{Gateway: d.gateway, drill: d, stopLoad: func() {}, dismiss: func() {}}, nil
 }
 
-// Arrive has a new conversation begin at every gap, until [Crowd.Finish].
-func (c *Crowd) Arrive(ctx context.Context, gap time.Duration) {
+// Arrive has a new conversation begin at every gap, unless too many are under way, until [Crowd.Finish].
+func (c *Crowd) Arrive(ctx context.Context, gap time.Duration, atOnce int) {
 	ctx, c.dismiss = context.WithCancel(ctx)
 	loading, stopLoad := context.WithCancel(ctx)
 	c.stopLoad = stopLoad
 
 	d := c.drill
-	d.people.Go(func() { d.load(ctx, loading.Done(), gap, crowdDoors) })
+	d.people.Go(func() { d.load(ctx, loading.Done(), gap, atOnce, crowdDoors) })
 	c.operator.Go(func() { d.operate(ctx) })
 }
 

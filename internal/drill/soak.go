@@ -20,7 +20,7 @@ func (d *drill) soak(ctx context.Context) error {
 	d.tell("", "Kill it %d times under load, with seed %d", d.Kills, d.Seed)
 	loading, stopLoad := context.WithCancel(ctx)
 	defer stopLoad()
-	d.people.Go(func() { d.load(ctx, loading.Done(), talkGap, drillDoors) })
+	d.people.Go(func() { d.load(ctx, loading.Done(), talkGap, talksAtOnce, drillDoors) })
 
 	var operator sync.WaitGroup
 	operating, dismiss := context.WithCancel(ctx)
@@ -37,8 +37,8 @@ func (d *drill) soak(ctx context.Context) error {
 	return d.settle(ctx)
 }
 
-func (d *drill) load(ctx context.Context, stop <-chan struct{}, gap time.Duration, doors door) {
-	all, room, random := kinds(), make(chan struct{}, talksAtOnce), rand.New(rand.NewPCG(d.Seed, 1))
+func (d *drill) load(ctx context.Context, stop <-chan struct{}, gap time.Duration, atOnce int, doors door) {
+	all, room, random := kinds(), make(chan struct{}, atOnce), rand.New(rand.NewPCG(d.Seed, 1))
 	for pause(stop, gap) {
 		select {
 		case room <- struct{}{}:
