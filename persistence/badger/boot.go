@@ -8,6 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
+	"github.com/holdfast-gateway/holdfast/persistence/internal/dirlock"
 )
 
 // Versions, item ids, epochs and spill files are numbered with the boot in their
@@ -76,16 +77,13 @@ func (s *Store) bringUpToDate(known format) (_ format, err error) {
 }
 
 func (s *Store) takeDirectory() (err error) {
-	if err := s.dir.create(s.log); err != nil {
-		return err
-	}
-	if s.lock, err = s.dir.lock(); err != nil {
+	if s.lock, err = dirlock.Take(string(s.dir.stateDir), s.log); err != nil {
 		return err
 	}
 	if err := s.space.require(hardFloorBytes); err != nil {
 		return err
 	}
-	return s.dir.noteHolder()
+	return s.lock.NoteHolder()
 }
 
 // recoverDatabase opens the database with every synced commit in it, and no part

@@ -1,12 +1,10 @@
 package badger
 
 import (
-	"errors"
 	"math"
-	"os"
 	"strconv"
 
-	"golang.org/x/sys/unix"
+	"github.com/holdfast-gateway/holdfast/persistence/internal/dirlock"
 )
 
 // What another process can learn of a state directory without opening its store.
@@ -23,15 +21,4 @@ func MigrationBackup(dir string, from int) string {
 }
 
 // Holder reports whether a process has the directory's lock, and the pid that the last to take it has noted.
-func Holder(dir string) (pid int, held bool) {
-	file, err := os.Open(dir)
-	if err != nil {
-		return 0, false
-	}
-	defer unlock(file) //nolint:errcheck // It was only read.
-
-	held = errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
-	text, _ := os.ReadFile(stateDir(dir).path(lockFile)) // The holder may not have written it yet.
-	pid, _ = strconv.Atoi(string(text))
-	return pid, held
-}
+func Holder(dir string) (pid int, held bool) { return dirlock.Holder(dir) }

@@ -5,19 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
+	"github.com/holdfast-gateway/holdfast/persistence/internal/dirlock"
 )
 
 // Store is a [persistence.Store] in a state directory.
 type Store struct {
 	dir   layout
 	log   logrus.FieldLogger
-	lock  *os.File
+	lock  *dirlock.Lock
 	space *space
 	db    *database
 
@@ -151,7 +151,7 @@ func (s *Store) release() error {
 		err = s.db.Close()
 	}
 	if s.lock != nil {
-		err = errors.Join(err, unlock(s.lock))
+		err = errors.Join(err, s.lock.Release())
 	}
 	s.db, s.lock = nil, nil
 	return err

@@ -16,10 +16,10 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-const (
-	// holderFile has a pid, for the message that a second gateway prints. It decides nothing.
-	holderFile = "lock"
+// HolderFile has a pid, for the message that a second gateway prints. It decides nothing.
+const HolderFile = "lock"
 
+const (
 	dirMode  = 0o700
 	fileMode = 0o600
 
@@ -53,7 +53,7 @@ func Take(path string, log logrus.FieldLogger) (*Lock, error) {
 
 	_ = dir.Close() // It was only read.
 	if errors.Is(err, unix.EWOULDBLOCK) {
-		return nil, fmt.Errorf("%w (%s); stop it, or give this one another state_dir", persistence.ErrLocked, holder(path))
+		return nil, fmt.Errorf("%w (%s); stop it, or give this one another state_dir", persistence.ErrLocked, describeHolder(path))
 	}
 	return nil, fmt.Errorf("lock the directory: %w; keep state_dir on a local disk", err)
 }
@@ -81,15 +81,32 @@ func create(path string, log logrus.FieldLogger) error {
 
 // NoteHolder leaves our pid in the directory.
 func (l *Lock) NoteHolder() error {
-	return os.WriteFile(filepath.Join(l.dir.Name(), holderFile), []byte(strconv.Itoa(os.Getpid())), fileMode)
+	return os.WriteFile(filepath.Join(l.dir.Name(), HolderFile), []byte(strconv.Itoa(os.Getpid())), fileMode)
 }
 
-func holder(path string) string {
-	text, _ := os.ReadFile(filepath.Join(path, holderFile)) // The holder may not have written it yet.
-	if pid, err := strconv.Atoi(string(text)); err == nil {
+func notedPID(path string) int {
+	text, _ := os.ReadFile(filepath.Join(path, HolderFile)) // The holder may not have written it yet.
+	pid, _ := strconv.Atoi(string(text))
+	return pid
+}
+
+func describeHolder(path string) string {
+	if pid := notedPID(path); pid != 0 {
 		return fmt.Sprintf("pid %d", pid)
 	}
 	return "pid unknown"
+}
+
+// Holder reports whether a process has a directory's lock, and the pid that the last to take it has noted.
+func Holder(path string) (pid int, held bool) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return 0, false
+	}
+	defer (&Lock{dir}).Release() //nolint:errcheck // It was only read.
+
+	held = errors.Is(unix.Flock(int(dir.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+	return notedPID(path), held
 }
 
 // Identity names the lock: this directory, under this run of this kernel. Whoever had the same
