@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -43,7 +44,7 @@ func (s *Store) acquire(ctx context.Context, self persistence.Member, term time.
 			return conn.SendBatch(ctx, batch).Close()
 		})
 		if err == nil {
-			err = s.knows(format)
+			err = cmp.Or(s.knows(format), s.current(format))
 		}
 		return id != 0, err
 	})
@@ -67,18 +68,15 @@ type rival struct {
 // one of them is renewed, or after a term.
 func (s *Store) contend(ctx context.Context, name string, term time.Duration, attempt func() (bool, error)) error {
 	seen := map[persistence.NodeID]time.Time{}
-	for began := time.Now(); ; pause(ctx, contendGap) {
-		late := time.Since(began) > term
-		if done, err := attempt(); done || err != nil {
-			return err
-		}
-		if err := s.endLeases(ctx, `(expires <= clock_timestamp() OR holder = $1)`, s.holder); err != nil {
-			return err
-		}
+	for began := time.Now(); ; {
 		if done, err := attempt(); done || err != nil {
 			return err
 		}
 
+		late := time.Since(began) > term
+		if err := s.endLeases(ctx, `(expires <= clock_timestamp() OR holder = $1)`, s.holder); err != nil {
+			return err
+		}
 		rivals, err := query(ctx, s.db, pgx.RowToStructByPos[rival], `SELECT id, name, expires `+rivalsSQL, s.holder, name)
 		if err = s.refusal(ctx, err); err != nil {
 			return err
@@ -89,11 +87,8 @@ func (s *Store) contend(ctx context.Context, name string, term time.Duration, at
 			}
 			seen[r.ID] = r.Expires
 		}
-		if late && len(rivals) == 0 && len(seen) == 0 {
-			return fmt.Errorf("the database is no longer as this process found it; restart the gateway")
-		}
-		if len(rivals) == 0 {
-			clear(seen)
+		if len(rivals) > 0 {
+			pause(ctx, contendGap)
 		}
 	}
 }

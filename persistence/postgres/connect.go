@@ -37,7 +37,7 @@ const sessionSettings = `
 	SET tcp_keepalives_idle = 30;
 	SET tcp_keepalives_interval = 10;
 	SET tcp_keepalives_count = 3;
-	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply';
+	SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);
 	SELECT current_setting('server_version_num')::int / 10000 >= %d, current_setting('fsync')::bool, pg_is_in_recovery()`
 
 // parseURL never quotes the URL, nor pgx's complaint, which may.

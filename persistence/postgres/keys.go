@@ -14,7 +14,7 @@ import (
 const keyBytesMax = 2600
 
 func recordKey(tenant persistence.Tenant, key persistence.Key) []byte {
-	return join(string(tenant), "\x00", string(key))
+	return concat(string(tenant), "\x00", string(key))
 }
 
 func snapshotKey(actor persistence.Address) []byte {
@@ -22,14 +22,14 @@ func snapshotKey(actor persistence.Address) []byte {
 }
 
 func blobKey(tenant persistence.Tenant, id persistence.BlobID) []byte {
-	return join(string(tenant), "\x00", string(id))
+	return concat(string(tenant), "\x00", string(id))
 }
 
 func actorKey(actor persistence.Address) []byte {
-	return join(string(actor.Tenant), "\x00", actor.Kind, "\x00", actor.Name)
+	return concat(string(actor.Tenant), "\x00", actor.Kind, "\x00", actor.Name)
 }
 
-func join(parts ...string) []byte {
+func concat(parts ...string) []byte {
 	size := 0
 	for _, part := range parts {
 		size += len(part)

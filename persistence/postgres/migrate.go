@@ -51,12 +51,12 @@ func (s *Store) knows(format int) error {
 	return nil
 }
 
-func (s *Store) readable() error {
+func (s *Store) current(format int) error {
 	switch {
-	case s.format == 0:
+	case format == 0:
 		return fmt.Errorf("%w; start the gateway once, or check the database's name in store.url", ErrNoState)
-	case s.format < len(s.migrations):
-		return fmt.Errorf("it has format v%d, and this build reads v%d; start the gateway once, which migrates it", s.format, len(s.migrations))
+	case format < len(s.migrations):
+		return fmt.Errorf("it has format v%d, and this build reads v%d; start the gateway anew, which migrates it", format, len(s.migrations))
 	}
 	return nil
 }

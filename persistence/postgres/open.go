@@ -105,7 +105,7 @@ func (s *Store) boot(ctx context.Context) (err error) {
 		return err
 	}
 	if s.role == reader {
-		return s.readable()
+		return s.current(s.format)
 	}
 	if err := s.migrate(ctx); err != nil || s.role == member {
 		return err

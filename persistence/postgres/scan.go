@@ -17,7 +17,7 @@ const (
 	liveSQL = `FROM records WHERE key > $1 AND key < $2 AND (expires = 0 OR expires > $3)`
 
 	unfinishedSQL = `
-		SELECT actor FROM agendas WHERE due <= $1 AND (busy OR (wake, nanos) <= ($1, $2))
+		SELECT actor FROM (SELECT actor FROM agendas WHERE due <= $1 AND (busy OR (wake, nanos) <= ($1, $2)) ORDER BY due OFFSET 0) a
 		UNION (SELECT DISTINCT actor FROM items ORDER BY actor)`
 )
 

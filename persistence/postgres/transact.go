@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -45,14 +46,19 @@ func (l *lease) transact(c *change, shards []persistence.Shard) error {
 	if err != nil {
 		return err
 	}
+	if l.store.db.ready() == nil {
+		l.failing = time.Time{} // Otherwise the outage that failed the last change goes on.
+	}
 
 	for patience := callPatience + time.Duration(c.bytes>>20)*time.Second; ; {
 		if err := l.settle(); err != nil {
 			return l.giveUp(err)
 		}
 		failure := l.send(c, needed, patience)
-		if err := l.settle(); err != nil {
-			return l.giveUp(err)
+		if failure != nil {
+			if err := l.settle(); err != nil {
+				return l.giveUp(err)
+			}
 		}
 
 		switch landed := l.landed == l.attempt; {
@@ -153,7 +159,7 @@ func (l *lease) giveUp(err error) error {
 		return context.Cause(l.life)
 	}
 	if refused(err) {
-		return errors.Join(persistence.ErrUnavailable, err)
+		return fmt.Errorf("%w: %w", persistence.ErrUnavailable, err)
 	}
 	return err
 }
