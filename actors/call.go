@@ -172,7 +172,7 @@ func (r *Runtime) Reach(ctx context.Context, shard persistence.Shard, try func(h
 		return try(0)
 	}
 	for giveUp := time.Now().Add(movePatience); ; {
-		changed, err := r.Cluster.Changed(), r.Cluster.Ready()
+		changed, err := r.Cluster.Changed(), r.inTouch()
 		switch holder := r.Cluster.Holder(shard); {
 		case err != nil:
 		case r.Serves(shard):
@@ -192,4 +192,13 @@ func (r *Runtime) Reach(ctx context.Context, shard persistence.Shard, try func(h
 			return ctx.Err()
 		}
 	}
+}
+
+// inTouch also refuses while the lease outlasts the database. Another node could still take the work,
+// but this one has said that it is not ready, and cannot follow what comes of it.
+func (r *Runtime) inTouch() error {
+	if err := r.Store.Ready(); errors.Is(err, persistence.ErrUnavailable) {
+		return fmt.Errorf("%w: %w", ErrOutside, err)
+	}
+	return r.Cluster.Ready()
 }
