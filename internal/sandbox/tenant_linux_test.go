@@ -71,3 +71,16 @@ func TestATenantCannotWatchFoldersOrReserveDisk(t *testing.T) {
 	h.becomeTenant()
 	require.Equal(t, "False False\n", h.run("%s", calls))
 }
+
+func TestNoCommandReadsANodesKeyOrThoseBesideIt(t *testing.T) {
+	onEachKernel(t, func(t *testing.T, h *host) {
+		h.cfg.Cluster.Key, h.cfg.Cluster.EtcdKey = h.put("share/certs/node.key", marker), h.put("share/etcd/client.key", marker)
+		h.becomeTenant()
+		h.cfg.Sandbox.Readable = []string{h.path("share"), h.path("share/etcd")}
+
+		h.run("cat %s", h.put("share/manual", "open"))
+		for _, path := range []string{h.cfg.Cluster.Key, h.cfg.Cluster.EtcdKey, h.put("share/certs/ca.key", marker)} {
+			h.refuses("cat %s", path)
+		}
+	})
+}

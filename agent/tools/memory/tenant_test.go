@@ -45,3 +45,22 @@ func TestTenantsShareTheOpenIndexesAndEachClosesItsOwn(t *testing.T) {
 	require.Empty(t, all.open)
 	require.ErrorIs(t, search(quiet, state+"/quiet/w"), errClosed)
 }
+
+func TestATenantSearchesOnItsNewNodeWhileTheOldOneHasItsIndexOpen(t *testing.T) {
+	dir, workspace := t.TempDir(), t.TempDir()
+	searchOn := func(node, word string) {
+		all := New(t.TempDir())
+		t.Cleanup(all.Close)
+		x := all.For(config.Config{Cluster: config.Cluster{Etcd: []string{"http://etcd"}, Node: node}, Tenancy: &config.Tenancy{Dir: dir}})
+		require.NoError(t, os.WriteFile(filepath.Join(workspace, "MEMORY.md"), []byte("a "+word), 0o600))
+		found, err := x.Tool().Run(t.Context(), agent.Scope{Workspace: workspace}, json.RawMessage(`{"query":"`+word+`"}`))
+		require.NoError(t, err)
+		require.Contains(t, found, "a "+word)
+	}
+
+	searchOn("old", "walrus")
+	searchOn("new", "heron")
+
+	require.DirExists(t, dir+"/cache/search/new")
+	require.NoDirExists(t, dir+"/cache/search/old")
+}
