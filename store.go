@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/service"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
@@ -20,14 +21,21 @@ type DatabaseOpener func(context.Context, config.Config, logrus.FieldLogger) (pe
 func WithDatabase(open DatabaseOpener) Option { return func(o *options) { o.database = open } }
 
 func (g *Gateway) openStore(ctx context.Context, cfg config.Config) (persistence.Store, error) {
-	switch {
-	case g.options.store != nil:
+	if g.options.store != nil {
 		return g.options.store, nil
-	case cfg.Store.URL == "":
+	}
+	return stores.Open(ctx, cfg, func() (persistence.Store, error) {
+		if cfg.Store.URL != "" {
+			return g.options.openDatabase(ctx, cfg, g.log)
+		}
 		custody := badger.WithCustody(func(what string) (func(), error) { return service.TakeCustody(cfg.StateDir, what) })
 		return badger.Open(cfg.StateDir, g.log, badger.WithEncryption(g.keyring, cfg.Encryption.Store), custody)
-	case g.options.database == nil:
+	})
+}
+
+func (o options) openDatabase(ctx context.Context, cfg config.Config, log logrus.FieldLogger) (persistence.Store, error) {
+	if o.database == nil {
 		return nil, errors.New("store.url: this program was built without a database; remove the key, or pass holdfast.WithDatabase(postgres.Open)")
 	}
-	return g.options.database(ctx, cfg, g.log)
+	return o.database(ctx, cfg, log)
 }

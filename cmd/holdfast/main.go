@@ -87,6 +87,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.filesCommand(),
 		a.auditCommand(),
 		ofTheHost(a.backupCommand()),
+		ofTheHost(a.storeCommand()),
 		ofTheHost(a.doctorCommand()),
 		ofTheHost(a.triageCommand()),
 		ofTheHost(a.importCommand()),
