@@ -121,6 +121,7 @@ func (l *lane) Advance(tx *tx) {
 		l.start(tx, g.to(l))
 		return
 	}
+	l.doubtRestored(tx) // Before a settling too, which may send again under a key that is long forgotten.
 	if l.Sending && l.Settles < cutShortMax {
 		l.Settles++
 		l.start(tx, settleSend{l.outbound()})
@@ -131,7 +132,6 @@ func (l *lane) Advance(tx *tx) {
 		l.Advance(tx)
 		return
 	}
-	l.doubtRestored(tx)
 	l.discard(tx)
 	next := l.head(tx)
 	switch {

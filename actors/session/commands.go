@@ -76,6 +76,10 @@ func (m *machine) command(tx *tx, input *Input) {
 		m.answer(tx, input, "In a group, only owners and members can use that command.")
 		return
 	}
+	if input.repeatsEffect(tx.DoubtBefore) {
+		m.answer(tx, input, staleCommandText)
+		return
+	}
 
 	switch input.Command {
 	case CommandNew, CommandReset:

@@ -11,6 +11,8 @@ const (
 	restoredNote = "The gateway was restored from a backup, which has no record of what came after it. " +
 		"Some or all of this request may have been carried out already. Look before you act, and tell the user what you find."
 	restoredText = "I was restored from a backup, so I may have dealt with this already. I will ask before I change anything."
+
+	staleCommandText = "I was restored from a backup, so I may have carried out that command already. Send it again if you still want it."
 )
 
 // restoreDoubt stands for all that the gateway did after the backup was taken.
@@ -59,6 +61,12 @@ func (m *machine) doubtIfOld(tx *tx, asked time.Time) {
 		t.Note = restoredNote
 		m.say(tx, t.Origin, delivery.Remark, restoredText)
 	}
+}
+
+// repeatsEffect reports whether a command acts beyond its session, and is from a time at which
+// the gateway that was backed up could have taken it. A platform may deliver all of those again.
+func (in *Input) repeatsEffect(doubtBefore time.Time) bool {
+	return (in.Command == CommandUpdate || in.Command == CommandResend) && in.Time.Before(doubtBefore)
 }
 
 // resumeNote is what the model is told of an interruption.

@@ -80,7 +80,7 @@ func (m *machine) proceed(tx *tx) {
 	case t.Arriving != nil:
 		m.takeIn(tx, settings)
 	case t.Input != 0 && !t.Screened && settings.Hooks.SeesMessages():
-		m.launch(tx, screening, screen{hooks: settings.Hooks, turn: t.ID, origin: t.Origin, input: t.Input, recovered: t.Resumes > 0})
+		m.launch(tx, screening, screen{hooks: settings.Hooks, turn: t.ID, origin: t.Origin, input: t.Input, recovered: t.Resumes > 0 || t.Restored})
 	case m.joinsNow(tx):
 		m.join(tx)
 	case len(t.Calls) > 0:

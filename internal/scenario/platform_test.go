@@ -18,6 +18,7 @@ import (
 // reply is split at every "|".
 type platform struct {
 	deduplicates bool // it can settle a send by its key
+	forgetsKeys  bool // and does so by a repeat, which it has stopped telling from a new one
 
 	// before may decide a send in place of the platform; after, once it has landed.
 	before, after hook[func(context.Context, delivery.Outbound) *delivery.Outcome]
@@ -209,7 +210,10 @@ func (account) Rates(string) channels.Rates {
 
 type settlingAccount struct{ account }
 
-func (a settlingAccount) Settle(_ context.Context, out delivery.Outbound) delivery.Outcome {
+func (a settlingAccount) Settle(ctx context.Context, out delivery.Outbound) delivery.Outcome {
+	if a.chat.forgetsKeys {
+		return a.Send(ctx, out)
+	}
 	if slices.ContainsFunc(a.chat.landed.all(), func(landed delivery.Outbound) bool { return landed.Key == out.Key }) {
 		return delivery.Outcome{Status: delivery.Sent}
 	}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -13,8 +14,11 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/restore"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
 	"github.com/holdfast-gateway/holdfast/api"
+	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/internal/doctor"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/memory"
 )
@@ -148,6 +152,52 @@ func TestRepliesThatWaitedInABackupAreHeldForResend(t *testing.T) {
 	})
 }
 
+func TestASendThatWasUnderWayInABackupIsNotSettledBySendingAgain(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.chat.deduplicates, w.chat.forgetsKeys = true, true
+		w.chat.before.set(on("done-a", neverAnswering))
+		w.start()
+		w.chat.say("ann", "job-a")
+		w.backUp()()
+		w.chat.before.clear()
+
+		w.start()
+		w.resumeRestored()
+		w.pass(time.Minute)
+		require.Empty(w, w.chat.having("ann", "done-a"))
+		w.chat.say("ann", "/resend")
+		require.Len(w, w.chat.having("ann", "done-a"), 1)
+	})
+}
+
+func TestWhatAPlatformDeliversAgainAfterARestoreIsInDoubt(t *testing.T) {
+	scenario(t, func(w *world) {
+		var seen list[hooks.Message]
+		w.beforeReply(func(_ context.Context, m hooks.Message) (hooks.Handling, error) {
+			seen.add(m)
+			return hooks.Handling{}, nil
+		})
+		u := w.withUpdater()
+		w.start()
+		restoreIt := w.backUp()
+		earlier := []channels.Inbound{w.chat.say("ann", "/update"), w.chat.say("ann", "/resend"), w.chat.say("ann", "job-a+act")}
+		w.pass(time.Minute)
+
+		restoreIt()
+		w.chat.push(channels.Batch{Messages: earlier})
+		w.start()
+		w.resumeRestored()
+		w.pass(time.Minute)
+		require.Len(w, u.updates(), 1)
+		require.Len(w, w.chat.having("ann", "Send it again if you still want it"), 2)
+		require.Equal(w, 1, w.tools.count("act", "a"))
+		require.Equal(w, []bool{false, true}, []bool{seen.all()[0].Recovered, seen.all()[1].Recovered})
+
+		w.chat.say("ann", "/update")
+		require.Len(w, u.updates(), 2)
+	})
+}
+
 func TestAJobThatRunsOnceIsNotRunAgainByARestore(t *testing.T) {
 	for name, wait := range map[string]time.Duration{"before its slot": 0, "during its run": time.Minute} {
 		t.Run(name, func(t *testing.T) {
@@ -172,9 +222,9 @@ func TestAJobThatRunsOnceIsNotRunAgainByARestore(t *testing.T) {
 }
 
 func TestAFaultAtAnyCommitOfAResumeRepeatsNothing(t *testing.T) {
-	const commits = 14 // more than a resume and what follows it take
+	commits := race.Either[int64](14, 3) // 14 is more than a resume and what follows it take.
 	for _, name := range slices.Sorted(maps.Keys(faults)) {
-		for at := range int64(commits) {
+		for at := range commits {
 			scenario(t, func(w *world) {
 				open := w.model.gate()
 				w.start()
