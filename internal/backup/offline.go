@@ -19,7 +19,7 @@ func OpenStopped(cfg config.Config) (*badger.Store, *keyring.Keyring, error) {
 			return nil, nil, fmt.Errorf("%s belongs to user %d, whose gateway could not read what root leaves there; run this as that user, with `sudo -u '#%[2]d'`", cfg.StateDir, owner)
 		}
 	}
-	keys, err := keyring.Open(cfg.StateDir, cfg.Encryption)
+	keys, err := keyring.OpenAsFound(cfg.StateDir, cfg.Encryption)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -24,6 +24,7 @@ var (
 type Keyring struct {
 	file     file
 	settings config.Encryption
+	asFound  bool
 
 	mu     sync.Mutex
 	key    []byte // nil until there is a file
@@ -33,7 +34,16 @@ type Keyring struct {
 // Open reads the keyring of a state directory, and locks it anew if the settings
 // have changed. If there is none, the first [Keyring.Seal] makes it.
 func Open(stateDir string, settings config.Encryption) (*Keyring, error) {
-	k := &Keyring{file: file{dir: stateDir}, settings: settings}
+	return open(&Keyring{file: file{dir: stateDir}, settings: settings})
+}
+
+// OpenAsFound is [Open] for a program that only looks. It leaves the file under the
+// lock that it has, since its environment need not be the gateway's.
+func OpenAsFound(stateDir string, settings config.Encryption) (*Keyring, error) {
+	return open(&Keyring{file: file{dir: stateDir}, settings: settings, asFound: true})
+}
+
+func open(k *Keyring) (*Keyring, error) {
 	if err := k.load(false); err != nil {
 		return nil, err
 	}
@@ -118,5 +128,6 @@ func (k *Keyring) read(create bool) (key []byte, stale bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	return stored.unwrap(k.settings)
+	key, stale, err = stored.unwrap(k.settings)
+	return key, stale && !k.asFound, err
 }
