@@ -36,14 +36,16 @@ func Open(r io.Reader) (archive *Reader, head []byte, err error) {
 
 func open(ctx context.Context, r io.Reader, manifestName string) (_ *Reader, head []byte, err error) {
 	a := &Reader{sum: sha256.New(), ctx: ctx}
-	if a.zipped, err = gzip.NewReader(bufio.NewReaderSize(r, bufferBytes)); err != nil {
-		return nil, nil, invalid("it is not a tar.gz file (%w)", err)
+	if a.zipped, err = gzip.NewReader(bufio.NewReaderSize(r, bufferBytes)); errors.Is(err, gzip.ErrHeader) {
+		return nil, nil, invalid("it is not a tar.gz file")
+	} else if err != nil {
+		return nil, nil, unreadable(err)
 	}
 	a.tar = tar.NewReader(io.TeeReader(a.zipped, a.sum))
 
 	text, err := a.nextWhole(manifestName)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, a.otherSort(manifestName, err)
 	}
 	var m manifest
 	switch err := json.Unmarshal(text, &m); {
@@ -60,6 +62,18 @@ func open(ctx context.Context, r io.Reader, manifestName string) (_ *Reader, hea
 		return nil, nil, invalid("%s was altered", headName)
 	}
 	return a, head, nil
+}
+
+// otherSort explains a first member that is not the one wanted, if it is the other sort's.
+func (a *Reader) otherSort(wanted string, err error) error {
+	switch {
+	case a.member == nil, a.member.Name == wanted:
+	case a.member.Name == stateManifestName:
+		return fmt.Errorf("%w: it is a backup of a whole gateway; give it to `holdfast backup restore`", ErrInvalid)
+	case a.member.Name == manifestName:
+		return fmt.Errorf("%w: it is the export of one tenant; give it to `holdfast tenants import`", ErrInvalid)
+	}
+	return err
 }
 
 // Restore reads the rest into a tenant and a folder, and syncs both. If either has

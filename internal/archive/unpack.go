@@ -2,6 +2,7 @@ package archive
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,13 +14,18 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// freeBytesMin is what a restore leaves free, so that the store can go on.
-const freeBytesMin = 256 << 20
+const (
+	// freeBytesMin is what a restore leaves free, so that the store can go on.
+	freeBytesMin = 256 << 20
+	// syncsMax is how many files are synced side by side, which lets a disk take them in one flush.
+	syncsMax = 64
+)
 
 // unpacker fills a folder that was empty.
 type unpacker struct {
@@ -27,6 +33,7 @@ type unpacker struct {
 	made    map[string]bool // the folders; nothing goes anywhere else, so never through a link
 	folders []folder        // each parent before what it holds
 	buffer  []byte
+	syncs   errgroup.Group
 
 	files    int
 	progress func(bytes int) // may be nil
@@ -55,7 +62,7 @@ func (a *Reader) eachFile(visit func(*tar.Header, io.Reader) error) (err error) 
 	return err
 }
 
-func (a *Reader) unpackFiles(u *unpacker, dir string) error {
+func (a *Reader) unpackFiles(u *unpacker, dir string) (err error) {
 	root, err := openEmpty(dir)
 	if err != nil {
 		return err
@@ -63,6 +70,8 @@ func (a *Reader) unpackFiles(u *unpacker, dir string) error {
 	defer root.Close()
 
 	u.root = root
+	u.syncs.SetLimit(syncsMax)
+	defer func() { err = cmp.Or(err, u.syncs.Wait()) }()
 	if err := a.eachFile(u.unpack); err != nil {
 		return err
 	}
@@ -182,7 +191,9 @@ func (u *unpacker) link(member, name string) error {
 }
 
 func (u *unpacker) finish(file *os.File, name string, mode fs.FileMode, modified time.Time) error {
-	return errors.Join(u.root.Chtimes(name, time.Time{}, modified), file.Chmod(mode), file.Sync(), file.Close())
+	err := errors.Join(u.root.Chtimes(name, time.Time{}, modified), file.Chmod(mode))
+	u.syncs.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
+	return err
 }
 
 func (u *unpacker) requireRoom(size int64) error {
