@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -88,6 +89,8 @@ func (a *app) judgeGateway(status api.Status, err error) (f doctor.Finding) {
 		f = doctor.Finding{Level: doctor.Warning, Message: "it cannot be called, since the config gives no address or token", Cure: "mend the config"}
 	case refusal != nil && refusal.Code == client.CodeNotRunning && a.remoteAddress() == "":
 		f = doctor.Finding{Level: doctor.OK, Message: "it is not running, so its state is read directly"}
+	case refusal != nil && refusal.Status == http.StatusForbidden:
+		f = doctor.FromError(doctor.Failure, err, "set "+tokenVariable+" to that, or ask the operator; `holdfast status` shows how your tenant stands")
 	case errors.Is(err, errOtherGateway):
 		f = doctor.FromError(doctor.Warning, err, "")
 	default:

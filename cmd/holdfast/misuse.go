@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/holdfast-gateway/holdfast/internal/shell"
 )
 
 // usageError is a command line that makes no sense.
@@ -92,9 +94,4 @@ func (a *app) suggestion(words ...string) string {
 }
 
 // shellWord returns text that can be pasted as one argument.
-func shellWord(word string) string {
-	if word = oneLine(word); strings.ContainsAny(word, " \"'`$&|;<>()[]{}*?!#\\") {
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return word
-}
+func shellWord(word string) string { return shell.Quote(oneLine(word)) }

@@ -108,6 +108,14 @@ func TestEachBrokenInvariantOfTheStoreIsFound(t *testing.T) {
 	require.Contains(t, found(t, s.Examine(t.Context(), false), "store"), "stray, which is not on record")
 }
 
+func TestANameThatATenantChoseStaysOneWordInACure(t *testing.T) {
+	s := subject(t)
+	require.NoError(t, s.Store.Load(t.Context(), "acme", func(yield func(persistence.Entry, error) bool) {
+		yield(persistence.Entry{Sort: persistence.RecordEntry, Key: persistence.NewKey("actor", "session", "main:api:a; $(b)"), Value: []byte(`{"tombstone":{}}`)}, nil)
+	}))
+	require.Contains(t, s.survey(t.Context()).tombstones()[0].Cure, "`holdfast sessions show 'main:api:a; $(b)' --tenant acme`")
+}
+
 func TestOpenSecretsAndDraftsAreMendedOnlyWhenAskedFor(t *testing.T) {
 	s := subject(t)
 	token, draft := filepath.Join(s.Config.StateDir, "token"), filepath.Join(s.Config.StateDir, ".holdfast-draft-1")

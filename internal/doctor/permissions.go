@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/shell"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
 
@@ -67,7 +68,7 @@ func tooOpen(path string, bits fs.FileMode, level Level, what string) []Finding 
 		who = "go"
 	}
 	return []Finding{{
-		Level: level, Message: what + ", " + path, Cure: fmt.Sprintf("run `chmod %s= %s`", who, path),
+		Level: level, Message: what + ", " + path, Cure: fmt.Sprintf("run `chmod %s= %s`", who, shell.Quote(path)),
 		Fix: func(context.Context) error { return os.Chmod(path, info.Mode()&^(bits|0o007)) },
 	}}
 }
@@ -91,7 +92,7 @@ func foreignFiles(stateDir string) []Finding {
 		if info, err := fs.Stat(state, name); err == nil && owner(info) != owner(top) && (badger.Owns(first) || first == "token" || first == "keyring") {
 			return []Finding{{
 				Level: Failure, Message: fmt.Sprintf("%s belongs to user %d, and the state directory to %d", filepath.Join(stateDir, name), owner(info), owner(top)),
-				Cure: fmt.Sprintf("stop the gateway, and run `sudo chown -R %d %s`", owner(top), stateDir),
+				Cure: fmt.Sprintf("stop the gateway, and run `sudo chown -R %d %s`", owner(top), shell.Quote(stateDir)),
 			}}
 		}
 	}

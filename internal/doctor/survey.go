@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/internal/shell"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/tenants"
 )
@@ -112,7 +113,7 @@ func (v *survey) tombstones() (found []Finding) {
 		for _, flaw := range v.sessions[tenant].Tombstoned {
 			found = append(found, Finding{
 				Level: Warning, Message: fmt.Sprintf("the session %s of %s takes no messages, because %s", flaw.Name, tenant, flaw.Reason),
-				Cure: fmt.Sprintf("look at `holdfast sessions show %s%s`; then `sessions recover` takes its request up again, and `sessions reset` drops it", flaw.Name, within(tenant)),
+				Cure: fmt.Sprintf("look at `holdfast sessions show %s%s`; then `sessions recover` takes its request up again, and `sessions reset` drops it", shell.Quote(string(flaw.Name)), within(tenant)),
 			})
 		}
 	}
