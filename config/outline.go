@@ -55,7 +55,10 @@ func (o outliner) shown(at []string, value string) string {
 		"pace", "queue", "require_mention", "role", "skill_dirs", "state_dir", "store", "timeout", "timezone", "type", "workspace",
 	}
 	switch name := at[len(at)-1]; {
-	case value == "", o.reference.MatchString(value), slices.Contains(harmless, name):
+	case value == "", o.reference.MatchString(value):
+		return value
+	case len(at) > 1 && slices.Contains([]string{"env", "headers", "secrets"}, at[len(at)-2]): // The name is the user's own.
+	case slices.Contains(harmless, name):
 		return value
 	case len(at) == 3 && (at[1] == "limits" || at[1] == "recovery"):
 		return value

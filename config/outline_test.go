@@ -17,7 +17,7 @@ providers:
   p: {api_key: "${MY_KEY}", spare_keys: [hunter2], base_url: "https://me:hunter2@example.com/hunter2?k=hunter2", apikey: &k hunter2}
 agents: {main: {model: p/m, access: full}}
 hooks: {h: {command: "curl -u hunter2"}}
-mcp: {m: {env: [KEY=hunter2], headers: [*k]}}
+mcp: {m: {env: [KEY=hunter2], headers: [*k]}, n: {env: {API: hunter2}, headers: {Role: hunter2}}}
 limits: {turn_steps: 7}
 `), 0o600))
 

@@ -31,6 +31,11 @@ func vendors() []Vendor {
 	}
 }
 
+// IsVendorKey reports whether a variable is where some vendor's own programs look for its key.
+func IsVendorKey(variable string) bool {
+	return slices.ContainsFunc(vendors(), func(v Vendor) bool { return v.KeyVariable == variable })
+}
+
 // VendorByID returns the vendor that a provider with this id stands for.
 func VendorByID(id string) (Vendor, bool) {
 	all := vendors()

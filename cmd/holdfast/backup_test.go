@@ -74,12 +74,15 @@ func TestTriageHandsTheTerminalToTheFirstAgentOnThePath(t *testing.T) {
 	home := t.TempDir()
 	w := newWorld(home, t.Cleanup)
 	for _, name := range []string{"opencode", "pi"} {
-		script := "#!/bin/sh\necho \"" + name + " got $1 [$2] with [$HOLDFAST_AUTH_TOKEN] and [$AGENT_KEY]\"\n"
+		script := "#!/bin/sh\necho \"" + name + " got $1 [$2] with [$HOLDFAST_AUTH_TOKEN$BOT_TOKEN] and [$OPENAI_API_KEY]\"\n"
 		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(script), 0o700))
 	}
+	settings := "providers: {openai: {base_url: '${MODEL_URL}', api_key: '${OPENAI_API_KEY}'}}\n" +
+		"channels: {telegram: {token: '${BOT_TOKEN}', api_url: '${TELEGRAM_URL}'}}\n"
+	require.NoError(t, os.WriteFile(filepath.Join(home, "holdfast.yaml"), []byte(settings), 0o600))
 	triage := func(args ...string) string {
-		cmd := exec.Command("holdfast", append([]string{"triage"}, args...)...)
-		cmd.Env = append(w.env, "PATH="+home, "TMPDIR="+home, "HOLDFAST_AUTH_TOKEN=0123456789abcdefgh", "AGENT_KEY=its own")
+		cmd := exec.Command("holdfast", append([]string{"triage", "--config", filepath.Join(home, "holdfast.yaml")}, args...)...)
+		cmd.Env = append(w.env, "PATH="+home, "TMPDIR="+home, "HOLDFAST_AUTH_TOKEN=0123456789abcdefgh", "OPENAI_API_KEY=its-own-too")
 		terminal, err := pty.Start(cmd)
 		require.NoError(t, err)
 		defer terminal.Close()
@@ -88,7 +91,7 @@ func TestTriageHandsTheTerminalToTheFirstAgentOnThePath(t *testing.T) {
 		return string(output)
 	}
 
-	require.Regexp(t, `opencode got --prompt \[Holdfast.* in `+home+`/holdfast-triage-\d+\.json.*\] with \[\] and \[its own\]`, triage())
+	require.Regexp(t, `opencode got --prompt \[Holdfast.* in `+home+`/holdfast-triage-\d+\.json.*\] with \[\] and \[its-own-too\]`, triage())
 	require.Contains(t, triage("--agent", "pi"), "pi got Holdfast")
 	require.NotContains(t, triage("--json"), "got")
 }

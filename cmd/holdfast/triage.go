@@ -14,6 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/holdfast-gateway/holdfast/config"
 )
 
 const triagePrompt = "Holdfast, a gateway between chat channels and AI agents, has a problem. Read the diagnostics in %s, " +
@@ -71,7 +73,7 @@ func (a *app) triage(ctx context.Context, agent string) error {
 	}
 	for _, name := range candidates {
 		if program, err := exec.LookPath(name); err == nil {
-			return handOver(program, fmt.Sprintf(triagePrompt, file.Name(), a.suggestion("doctor")))
+			return handOver(program, fmt.Sprintf(triagePrompt, file.Name(), a.suggestion("doctor")), a.agentEnvironment())
 		}
 	}
 	fmt.Printf("None of %s is on the PATH. Name another coding agent with --agent.\n", strings.Join(candidates, ", "))
@@ -79,14 +81,13 @@ func (a *app) triage(ctx context.Context, agent string) error {
 }
 
 // handOver gives the terminal to an agent, with its own permission prompts left on.
-func handOver(program, prompt string) error {
+func handOver(program, prompt string, env []string) error {
 	args := []string{prompt}
 	if filepath.Base(program) == "opencode" { // Its one argument is a folder.
 		args = []string{"--prompt", prompt}
 	}
 	agent := exec.Command(program, args...)
-	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
-	agent.Env = slices.DeleteFunc(os.Environ(), holdsOwnSecret)
+	agent.Stdin, agent.Stdout, agent.Stderr, agent.Env = os.Stdin, os.Stdout, os.Stderr, env
 
 	fmt.Printf("Starting %s.\n", oneLine(program))
 	interrupts := make(chan os.Signal, 1)
@@ -98,8 +99,16 @@ func handOver(program, prompt string) error {
 	return nil
 }
 
-// holdsOwnSecret spares other variables, among which is the agent's own key.
-func holdsOwnSecret(assignment string) bool {
-	name, _, _ := strings.Cut(assignment, "=")
-	return strings.HasPrefix(name, "HOLDFAST_") && !slices.Contains([]string{"HOLDFAST_CONFIG", "HOLDFAST_STATE_DIR", "HOLDFAST_LISTEN", urlVariable}, name)
+// agentEnvironment lacks the gateway's secrets, but for a vendor's key, which may be the agent's own too.
+func (a *app) agentEnvironment() []string {
+	cfg, _ := config.LoadState(a.configPath) // One that cannot be read names no secret.
+	secrets, spared := cfg.Secrets(), []string{"HOME", "PATH", "HOLDFAST_CONFIG", "HOLDFAST_STATE_DIR", "HOLDFAST_LISTEN", urlVariable}
+	return slices.DeleteFunc(os.Environ(), func(assignment string) bool {
+		name, value, _ := strings.Cut(assignment, "=")
+		if slices.Contains(spared, name) || config.IsVendorKey(name) {
+			return false
+		}
+		overlaps := func(secret string) bool { return strings.Contains(secret, value) || strings.Contains(value, secret) }
+		return strings.HasPrefix(name, "HOLDFAST_") || strings.Contains(cfg.Text(), name) && slices.ContainsFunc(secrets, overlaps)
+	})
 }
