@@ -14,9 +14,10 @@ import (
 
 // Relocation is how the paths in a config file change when its state is restored elsewhere.
 type Relocation struct {
-	From       string            // the folder that the file was in
-	StateDir   string            // absolute
-	Workspaces map[string]string // absolute, by agent
+	From         string            // the folder that the file was in
+	FromStateDir string            // where the state was
+	StateDir     string            // absolute
+	Workspaces   map[string]string // absolute, by agent
 }
 
 // Apply returns the text of a file that means the same wherever it lies, but for the
@@ -46,17 +47,42 @@ func (r Relocation) Apply(text string) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// anchorPaths makes the lists of folders absolute.
-func (r Relocation) anchorPaths(node *yaml.Node) {
+// pathsIn returns the values that name files, but for the state and the workspaces. An alias repeats one.
+func pathsIn(node *yaml.Node, section string) (paths []*yaml.Node) {
 	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 1 && slices.Contains([]string{"skill_dirs", "readable"}, strings.ToLower(node.Content[i-1].Value)) {
-			for _, path := range append([]*yaml.Node{unalias(child)}, unalias(child).Content...) {
-				if path.Kind == yaml.ScalarNode && !isNull(path) && path.Value != "" && !strings.ContainsAny(path.Value[:1], "/~$") {
-					path.SetString(filepath.Join(r.From, path.Value))
-				}
+		name := section
+		if node.Kind == yaml.MappingNode && i%2 == 1 {
+			name = strings.ToLower(node.Content[i-1].Value)
+			switch value := unalias(child); {
+			case name == "skill_dirs", name == "readable":
+				paths = append(append(paths, value), value.Content...)
+			case section == "update" && (name == "from" || name == "sha256") && isPath(value.Value):
+				paths = append(paths, value)
 			}
 		}
-		r.anchorPaths(child)
+		paths = append(paths, pathsIn(child, name)...)
+	}
+	return paths
+}
+
+// anchorPaths makes relative paths absolute, and has those within the state follow it.
+func (r Relocation) anchorPaths(top *yaml.Node) {
+	env, done := readEnvironment(), map[*yaml.Node]bool{}
+	for _, node := range pathsIn(top, "") {
+		if node.Kind != yaml.ScalarNode || isNull(node) || node.Value == "" || node.Value[0] == '$' || done[node] {
+			continue
+		}
+		done[node] = true
+
+		path, err := env.absolute(node.Value, r.From)
+		if err != nil {
+			continue
+		}
+		if rest, err := filepath.Rel(r.FromStateDir, path); err == nil && filepath.IsLocal(rest) {
+			node.SetString(filepath.Join(r.StateDir, rest))
+		} else if node.Value[0] != '~' {
+			node.SetString(path)
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ import (
 )
 
 func TestARestoredStateHasAllThatTheOriginalHadAndSharesNothingWithIt(t *testing.T) {
-	s := newSite(t, "agents:\n  main:\n  coder: &coder {workspace: code, skill_dirs: [skills]}\n  twin: *coder\n")
+	s := newSite(t, "agents:\n  main:\n  coder: &coder {workspace: code, skill_dirs: [skills, state/技能]}\n  twin: *coder\nupdate: {from: next/holdfast}\n")
 	s.stock()
 	s.write("holdfast.yaml.env", "SOME_KEY='kept'\nHOLDFAST_STATE_DIR="+s.path("state")+"\n")
 	s.write("code/main.go", "package main")
@@ -55,8 +55,9 @@ func TestARestoredStateHasAllThatTheOriginalHadAndSharesNothingWithIt(t *testing
 	require.Equal(t, copied.home, copied.Config.StateDir)
 	for _, id := range []string{"coder", "twin"} {
 		require.Equal(t, copied.path("workspace-coder"), copied.Config.Agents[id].Workspace)
-		require.Equal(t, []string{s.path("skills")}, copied.Config.Agents[id].SkillDirs)
+		require.Equal(t, []string{s.path("skills"), copied.path("技能")}, copied.Config.Agents[id].SkillDirs)
 	}
+	require.Equal(t, s.path("next/holdfast"), copied.Config.Update.From)
 	require.Equal(t, []string{"link", "main.go"}, copied.names("workspace-coder"))
 	require.Equal(t, "remember", copied.read("workspaces/default/main/备忘.md"))
 	require.Equal(t, []string{"workspaces"}, copied.names("tenants/acme"))
@@ -79,6 +80,8 @@ func TestWorkspacesCanBeLeftOutAndOneAroundTheStateHoldsNoCopyOfIt(t *testing.T)
 	require.Zero(t, summary.Files)
 	require.Regexp(t, `/state/holdfast-backup-\d{8}-\d{6}\.tar\.gz$`, summary.File)
 
+	_, err = s.save(".", Keys{}, Request{})
+	require.NoError(t, err)
 	copied, _ := s.restored(Keys{}, Request{})
 	require.Equal(t, []string{"holdfast.yaml", "notes"}, copied.names("workspace-main"))
 	require.NoFileExists(t, copied.path(filepath.Base(summary.File)))
@@ -144,7 +147,7 @@ func TestACutOrAlteredBackupIsRefusedBeforeAnythingIsMade(t *testing.T) {
 			whole := s.read("backup")
 
 			damaged := []string{"", "not a backup", whole + "more", whole[:len(whole)-1]}
-			for at := 24; at < len(whole); at += len(whole) / 40 { // gzip's first bytes say nothing of the content
+			for at := 24; at < len(whole); at += len(whole) / race.Either(40, 4) { // gzip's first bytes say nothing of the content
 				damaged = append(damaged, whole[:at], whole[:at]+string([]byte{^whole[at]})+whole[at+1:])
 			}
 			for i, content := range damaged {
@@ -163,12 +166,14 @@ func TestABackupAndATenantsExportAreNotTakenForEachOther(t *testing.T) {
 	require.NoError(t, err)
 	_, _, err = archive.Open(strings.NewReader(s.read("backup")))
 	require.ErrorIs(t, err, archive.ErrInvalid)
+	require.ErrorContains(t, err, "holdfast backup restore")
 
 	var export strings.Builder
 	require.NoError(t, archive.Write(t.Context(), &export, s.Store, "acme", s.path("absent"), []byte("{}")))
 	s.write("export", export.String())
 	_, err = Verify(t.Context(), s.path("export"), Keys{}, nil)
 	require.ErrorIs(t, err, archive.ErrInvalid)
+	require.ErrorContains(t, err, "holdfast tenants import")
 }
 
 func TestNothingIsEverReplaced(t *testing.T) {
@@ -246,10 +251,14 @@ func TestAStoppedStateIsOpenedAsItIsFound(t *testing.T) {
 	require.ErrorIs(t, err, badger.ErrNoStore)
 	require.NoDirExists(t, s.path("absent"))
 
+	_, err = s.keys.Seal("label", nil)
+	require.NoError(t, err)
+	unlocked := s.read("state/keyring")
 	require.NoError(t, s.Store.Close())
-	s.Config.Encryption.Store = true
+	s.Config.Encryption = config.Encryption{Store: true, Key: "another gateway's passphrase"}
 	store, _, err := OpenStopped(s.Config)
 	require.NoError(t, err)
 	require.False(t, store.Encrypted())
+	require.Equal(t, unlocked, s.read("state/keyring"))
 	require.NoError(t, store.Close())
 }

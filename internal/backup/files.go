@@ -46,7 +46,7 @@ func planFiles(cfg config.Config, skipWorkspaces bool) (*filePlan, error) {
 	folders := []string{"members", "tenants", "workspaces"}
 	p.trees = []archive.Tree{{Dir: stateDir, Skip: func(name string) bool {
 		if strings.Contains(name, "/") {
-			return isDraft(name)
+			return isDraft(name) || isBackup(name)
 		}
 		return slices.Contains(folders, name) || leftOut(name) || skipWorkspaces && p.isWorkspace(name)
 	}}}
@@ -87,9 +87,15 @@ func (p *filePlan) add(name, dir string) error {
 	// A workspace such as the operator's home has the state within it.
 	state, around := below(dir, p.stateDir)
 	p.trees = append(p.trees, archive.Tree{Dir: dir, Name: name, Skip: func(at string) bool {
-		return isDraft(at) || isTenantCache(at) || around && at == path.Join(name, state)
+		return isDraft(at) || isBackup(at) || isTenantCache(at) || around && at == path.Join(name, state)
 	}})
 	return err
+}
+
+// isBackup finds the operator's earlier backups, or each in a workspace would hold all before it.
+func isBackup(at string) bool {
+	named, _ := path.Match(namePrefix+"????????-??????.tar.gz*", path.Base(at)) // The pattern is sound.
+	return named && !strings.HasPrefix(at, "tenants/") && !strings.HasPrefix(at, "members/")
 }
 
 func isTenantCache(at string) bool {

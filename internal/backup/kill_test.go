@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 )
 
@@ -65,8 +66,10 @@ func runUntil(home, phase string) error {
 }
 
 func TestAKillInAnyPhaseLeavesNothingHalfMade(t *testing.T) {
-	for _, phase := range []string{"Starting", "Copying files", "Copying the store", "Ending", "Checking the store", "Restoring files", "Restoring the store"} {
+	phases := []string{"Starting", "Copying files", "Copying the store", "Ending", "Checking the store", "Restoring files", "Restoring the store"}
+	for _, phase := range race.Either(phases, phases[len(phases)-1:]) { // The last goes through all the others.
 		t.Run(phase, func(t *testing.T) {
+			t.Parallel()
 			s := newSite(t, "")
 			s.stock()
 			s.write("state/workspaces/noise", string(noise(fileBytes)))

@@ -130,7 +130,8 @@ func (h head) encryption(file string) (config.Encryption, error) {
 
 // writeFiles writes those that are in the head.
 func (h head) writeFiles(draft, dir string) error {
-	text, err := config.Relocation{From: filepath.Dir(h.ConfigFile), StateDir: dir, Workspaces: h.workspacesIn(dir)}.Apply(string(h.Config))
+	move := config.Relocation{From: filepath.Dir(h.ConfigFile), FromStateDir: h.StateDir, StateDir: dir, Workspaces: h.workspacesIn(dir)}
+	text, err := move.Apply(string(h.Config))
 	if err != nil {
 		return fmt.Errorf("%w: %w", archive.ErrInvalid, err)
 	}
