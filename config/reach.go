@@ -66,3 +66,23 @@ func (c Config) checkNesting(r *report) {
 		}
 	}
 }
+
+// Exposure returns the folder through which a confined agent could read what is at an absolute path, or "".
+func (c Config) Exposure(path string) string {
+	around := enclosureOf(path)
+	folders := []string{filepath.Join(c.StateDir, "members"), filepath.Join(c.StateDir, "skills"), filepath.Dir(c.TenantDir("any"))}
+	for _, id := range slices.Sorted(maps.Keys(c.Agents)) {
+		a := c.Agents[id]
+		if folders = append(folders, a.SkillDirs...); a.Access != AccessFull {
+			folders = append(folders, a.Workspace)
+		}
+	}
+	if !around.includes(c.StateDir) { // The sandbox leaves that out of a folder around it.
+		folders = append(folders, c.Sandbox.Readable...)
+	}
+
+	if i := slices.IndexFunc(folders, around.includes); i >= 0 {
+		return folders[i]
+	}
+	return ""
+}

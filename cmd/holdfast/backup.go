@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -96,6 +98,11 @@ PATH is a new file, or a folder in which one is named for the time. The default 
 		if path == "-" {
 			return misuse(cmd, "a backup goes to a file, so that it is whole or absent; name one")
 		}
+		if !keys.Locks() {
+			if err := a.requireUnexposed(path); err != nil {
+				return fmt.Errorf("%w, or encrypt the backup", err)
+			}
+		}
 		request.Plaintext = request.Plaintext || keys.Locks()
 		summary, err := backup.Save(ctx, path, keys, bar.show, func(ctx context.Context, to io.Writer) error { return a.writeBackup(ctx, to, request) })
 		if bar.clear(); err != nil {
@@ -103,6 +110,17 @@ PATH is a new file, or a folder in which one is named for the time. The default 
 		}
 		return a.print(summary, func(w io.Writer) { printBackup(w, "Backed up to", summary) })
 	})
+}
+
+// requireUnexposed keeps a copy of the state from the agents of this machine's gateway, if it has one.
+func (a *app) requireUnexposed(path string) error {
+	path, err := filepath.Abs(path)
+	if cfg, unread := config.LoadState(a.configPath); unread == nil && err == nil {
+		if folder := cfg.Exposure(path); folder != "" {
+			return fmt.Errorf("agents can read %s, and would get every chat and secret; name a place outside it", folder)
+		}
+	}
+	return err
 }
 
 // writeBackup asks the gateway, or reads the state itself if none runs on it.
@@ -150,6 +168,9 @@ func (a *app) restoreBackupCommand() *cobra.Command {
 The gateway boots paused on it, until ` + "`holdfast backup resume`.",
 	}
 	return onBackup(cmd, func(ctx context.Context, args []string, keys backup.Keys, bar *progressBar) error {
+		if err := a.requireUnexposed(args[1]); err != nil {
+			return err
+		}
 		restored, err := backup.Restore(ctx, args[0], args[1], keys, bar.show)
 		if bar.clear(); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/holdfast-gateway/holdfast/actors/restore"
@@ -39,6 +40,9 @@ func printRestored(w io.Writer, r backup.Restored) {
 	}
 	fmt.Fprintf(w, "\nStop the gateway that it replaces. Then start this one, which boots paused, and resume it:\n"+
 		"  holdfast serve --config %s\n  holdfast backup resume --config %[1]s\n", shellWord(r.Config))
+	if dir := os.Getenv("HOLDFAST_STATE_DIR"); dir != "" && dir != r.StateDir {
+		fmt.Fprintf(w, "Unset HOLDFAST_STATE_DIR first, or those run on %s.\n", oneLine(dir))
+	}
 }
 
 func printResumed(w io.Writer, r restore.Record) {
