@@ -156,7 +156,7 @@ func TestAnExportRefusesWhatWouldNeverEnd(t *testing.T) {
 	race.SkipBulk(t)
 	sparse, deep := newDir(t), newDir(t)
 	require.NoError(t, os.Truncate(put(t, sparse, "holes", ""), 1<<40))
-	nest(t, deep, pathBytesMax)
+	nest(t, deep, pathBytesMax/len("d/")+1)
 
 	require.ErrorContains(t, Write(t.Context(), io.Discard, memory.New(), "acme", sparse, nil), "sparse files")
 	require.ErrorContains(t, Write(t.Context(), io.Discard, memory.New(), "acme", deep, nil), "longer than 4096 bytes")

@@ -68,7 +68,7 @@ func TestSizeCountsTheDiskOnceAndRemoveSparesWhatLinksName(t *testing.T) {
 func TestNeitherNestingNorModesHideAFile(t *testing.T) {
 	race.SkipBulk(t)
 	dir := newDir(t)
-	nest(t, dir, 5000)
+	nest(t, dir, 2100) // deeper than a path can be long
 
 	folders := int64(0)
 	w := walker{need: unix.S_IRUSR | unix.S_IXUSR, visit: func(n node) error {
