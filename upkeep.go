@@ -32,7 +32,7 @@ func (u upkeep) Examine(ctx context.Context, fix bool) doctor.Report {
 	subject.Store, subject.Keyring = u.store, u.keyring
 	subject.Running = &doctor.Running{
 		Boot: u.guardian.Status(), Startup: now.Problems, Faults: u.runtime.Faults(),
-		Channels: u.accounts.Statuses(persistence.DefaultTenant), Tenants: u.tenants.List(),
+		Channels: u.accounts.Statuses(persistence.DefaultTenant), MCP: now.MCP(), Tenants: u.tenants.List(),
 	}
 	return subject.Examine(ctx, fix)
 }

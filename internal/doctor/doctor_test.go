@@ -18,6 +18,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent/models/anthropic"
 	"github.com/holdfast-gateway/holdfast/agent/models/openai"
 	"github.com/holdfast-gateway/holdfast/agent/models/responses"
+	"github.com/holdfast-gateway/holdfast/agent/tools/mcp"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/channels/discord"
 	"github.com/holdfast-gateway/holdfast/channels/matrix"
@@ -145,6 +146,12 @@ func TestAMissingSandboxMattersOnlyToAgentsThatNeedOne(t *testing.T) {
 	require.Equal(t, "ok: none", found(t, s.Examine(t.Context(), false), "sandbox"))
 	s.Config.Agents["coder"] = config.Agent{Access: config.AccessWorkspace, Workspace: s.Config.StateDir}
 	require.Contains(t, found(t, s.Examine(t.Context(), false), "sandbox"), "warning: none; so each command of coder")
+}
+
+func TestAnMCPServerThatIsDownIsNamedWithoutItsOutput(t *testing.T) {
+	s := subject(t)
+	s.Running = &Running{MCP: []mcp.Status{{ID: "files", State: mcp.Down, Detail: "it printed a secret"}, {ID: "other"}}}
+	require.Equal(t, "warning: the server files is down", found(t, s.Examine(t.Context(), false), "mcp"))
 }
 
 // answering serves one answer, and returns its address and the requests that it has had.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/agent/tools/mcp"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
 )
@@ -105,4 +106,19 @@ func (r *Running) healthOf(id string) channels.Health {
 		}
 	}
 	return channels.Health{}
+}
+
+// checkMCP starts no server. It leaves out why one is down, which ends with whatever that has printed.
+func (s Subject) checkMCP(context.Context) (found []Finding) {
+	if s.Running == nil {
+		return nil
+	}
+	for _, server := range s.Running.MCP {
+		if server.State == mcp.Down {
+			found = append(found, Finding{
+				Level: Warning, Message: "the server " + server.ID + " is down", Cure: "`holdfast status` says why; check mcp." + server.ID,
+			})
+		}
+	}
+	return found
 }

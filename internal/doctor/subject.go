@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/agent/tools/mcp"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/keyring"
@@ -45,6 +46,7 @@ type Running struct {
 	Startup  []string
 	Faults   []actors.Fault
 	Channels []channels.Status
+	MCP      []mcp.Status
 	Tenants  []tenants.Tenant
 }
 
@@ -64,7 +66,7 @@ func (s Subject) Examine(ctx context.Context, fix bool) Report {
 		checks = append(checks, Check{"sandbox", s.checkSandbox})
 	}
 	if s.Rejected == nil || s.LastGood {
-		checks = append(checks, Check{"models", s.checkModels}, Check{"channels", s.checkChannels})
+		checks = append(checks, Check{"models", s.checkModels}, Check{"channels", s.checkChannels}, Check{"mcp", s.checkMCP})
 	}
 
 	report, blank := Run(ctx, fix, checks...), Blanker(s.Config.Secrets())
