@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,8 +17,11 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdfast-gateway/holdfast/api/client"
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
 	"github.com/holdfast-gateway/holdfast/internal/backup"
+	"github.com/holdfast-gateway/holdfast/internal/service"
 )
 
 func busyScript(r *holdfasttest.ModelRequest) holdfasttest.ModelReply {
@@ -68,6 +72,35 @@ func TestABackupTakenUnderLoadRestoresToAStateThatPassesDoctor(t *testing.T) {
 	p.Env = []string{"HOLDFAST_CONFIG=" + p.Path("restored", "holdfast.yaml")}
 	require.Contains(t, string(run("doctor")), fmt.Sprintf("are sound, in %d session", summary.Sessions))
 	require.FileExists(t, p.Path("restored", "workspace-main", "note"))
+}
+
+func TestAGatewayThatIsKilledInABackupLeavesNoFileAndNoCustody(t *testing.T) {
+	program, err := exec.LookPath("holdfast")
+	require.NoError(t, err)
+	p, err := holdfasttest.NewProcess(t.TempDir(), busyScript, program)
+	require.NoError(t, err)
+	defer p.Close()
+	require.NoError(t, p.Start(t.Context()))
+
+	noise := make([]byte, 24<<20) // more than a connection holds
+	rand.Read(noise)
+	require.NoError(t, os.WriteFile(p.Path("state", "noise"), noise, 0o600))
+	address, err := config.LoadClient(p.Path("holdfast.yaml"))
+	require.NoError(t, err)
+
+	out, kill := t.TempDir(), sync.OnceValue(p.Kill)
+	_, err = backup.Save(t.Context(), out, backup.Keys{}, func(string, int64, int64) { require.NoError(t, kill()) },
+		func(ctx context.Context, to io.Writer) error {
+			return client.New(address).Backup(ctx, to, backup.Request{})
+		})
+	require.ErrorContains(t, err, "no answer from the gateway")
+
+	left, err := os.ReadDir(out)
+	require.NoError(t, err)
+	require.Empty(t, left)
+	require.NoError(t, service.CheckCustody(p.Path("state")))
+	output, err := p.Command(t.Context(), "doctor").Output()
+	require.NoError(t, err, "%s", output)
 }
 
 func TestTriageHandsTheTerminalToTheFirstAgentOnThePath(t *testing.T) {
