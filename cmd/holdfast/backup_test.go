@@ -21,6 +21,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
 	"github.com/holdfast-gateway/holdfast/internal/backup"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 )
 
@@ -75,6 +76,7 @@ func TestABackupTakenUnderLoadRestoresToAStateThatPassesDoctor(t *testing.T) {
 }
 
 func TestAGatewayThatIsKilledInABackupLeavesNoFileAndNoCustody(t *testing.T) {
+	race.SkipBulk(t)
 	program, err := exec.LookPath("holdfast")
 	require.NoError(t, err)
 	p, err := holdfasttest.NewProcess(t.TempDir(), busyScript, program)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/persistence/memory"
 )
 
@@ -37,6 +38,7 @@ func sampleArchive(t *testing.T) []byte {
 }
 
 func TestAnArchiveThatIsCutShortIsRefused(t *testing.T) {
+	race.SkipBulk(t)
 	packed := sampleArchive(t)
 	for size := len(packed) - 1; size >= 0; size -= 1 + (len(packed)-size)/2 {
 		require.ErrorIs(t, restore(t, packed[:size], memory.New(), newDir(t)), ErrInvalid, "%d of %d bytes", size, len(packed))
@@ -44,6 +46,7 @@ func TestAnArchiveThatIsCutShortIsRefused(t *testing.T) {
 }
 
 func TestAnAlteredOrNewerArchiveIsRefused(t *testing.T) {
+	race.SkipBulk(t)
 	plain := unzip(t, sampleArchive(t))
 	require.NoError(t, restore(t, zip(t, plain), memory.New(), newDir(t)), "another compression alters nothing")
 

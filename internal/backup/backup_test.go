@@ -27,6 +27,7 @@ import (
 )
 
 func TestARestoredStateHasAllThatTheOriginalHadAndSharesNothingWithIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents:\n  main:\n  coder: &coder {workspace: code, skill_dirs: [skills, state/技能]}\n  twin: *coder\nupdate: {from: next/holdfast}\n")
 	s.stock()
 	s.write("holdfast.yaml.env", "SOME_KEY='kept'\nHOLDFAST_STATE_DIR="+s.path("state")+"\n")
@@ -72,6 +73,7 @@ func TestARestoredStateHasAllThatTheOriginalHadAndSharesNothingWithIt(t *testing
 }
 
 func TestWorkspacesCanBeLeftOutAndOneAroundTheStateHoldsNoCopyOfIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents:\n  main: {workspace: ., access: full}\n")
 	s.write("notes", "mine")
 	s.write("state/members/default/main/ann/notes", "hers")
@@ -117,6 +119,7 @@ func TestAnEncryptedStoreStaysEncryptedAllTheWay(t *testing.T) {
 }
 
 func TestAPassphraseLocksABackup(t *testing.T) {
+	t.Parallel()
 	race.SkipBulk(t)
 	s := newSite(t, "")
 	for _, keys := range []Keys{{Passphrase: "short"}, {Recipients: []string{"AGE-SECRET-KEY-1OOPS"}}} {
@@ -135,6 +138,8 @@ func TestAPassphraseLocksABackup(t *testing.T) {
 }
 
 func TestACutOrAlteredBackupIsRefusedBeforeAnythingIsMade(t *testing.T) {
+	t.Parallel()
+	race.SkipBulk(t)
 	identity, err := age.GenerateX25519Identity()
 	require.NoError(t, err)
 	for name, keys := range map[string]Keys{"plain": {}, "encrypted": {Recipients: []string{identity.Recipient().String()}, Identities: identity.String()}} {
@@ -147,7 +152,7 @@ func TestACutOrAlteredBackupIsRefusedBeforeAnythingIsMade(t *testing.T) {
 			whole := s.read("backup")
 
 			damaged := []string{"", "not a backup", whole + "more", whole[:len(whole)-1]}
-			for at := 24; at < len(whole); at += len(whole) / race.Either(40, 4) { // gzip's first bytes say nothing of the content
+			for at := 24; at < len(whole); at += len(whole) / 40 { // gzip's first bytes say nothing of the content
 				damaged = append(damaged, whole[:at], whole[:at]+string([]byte{^whole[at]})+whole[at+1:])
 			}
 			for i, content := range damaged {
@@ -161,6 +166,7 @@ func TestACutOrAlteredBackupIsRefusedBeforeAnythingIsMade(t *testing.T) {
 }
 
 func TestABackupAndATenantsExportAreNotTakenForEachOther(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	_, err := s.save("backup", Keys{}, Request{})
 	require.NoError(t, err)
@@ -177,6 +183,7 @@ func TestABackupAndATenantsExportAreNotTakenForEachOther(t *testing.T) {
 }
 
 func TestNothingIsEverReplaced(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.write("taken", "mine")
 	_, err := s.save("taken", Keys{}, Request{})
@@ -202,6 +209,7 @@ func TestNothingIsEverReplaced(t *testing.T) {
 }
 
 func TestABackupIsFromOneInstantWhileFilesAndTenantsChange(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	count := func(n int) {
 		for _, tenant := range []persistence.Tenant{"a", "z"} {
@@ -246,6 +254,7 @@ func noise(size int) []byte {
 }
 
 func TestAStoppedStateIsOpenedAsItIsFound(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	_, _, err := OpenStopped(config.Config{StateDir: s.path("absent")})
 	require.ErrorIs(t, err, badger.ErrNoStore)

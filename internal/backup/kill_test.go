@@ -66,6 +66,7 @@ func runUntil(home, phase string) error {
 }
 
 func TestAKillInAnyPhaseLeavesNothingHalfMade(t *testing.T) {
+	t.Parallel()
 	phases := []string{"Starting", "Copying files", "Copying the store", "Ending", "Checking the store", "Restoring files", "Restoring the store"}
 	for _, phase := range race.Either(phases, phases[len(phases)-1:]) { // The last goes through all the others.
 		t.Run(phase, func(t *testing.T) {
