@@ -54,7 +54,10 @@ func (h *host) admit(tx *tx, message Inbound) bool {
 		input.Time = tx.Now
 	}
 	var text string
-	if input.Command, text = session.ParseCommand(message.Text); input.Command == "" {
+	if h.settings.TakesCommands(message.SenderID, role) {
+		input.Command, text = session.ParseCommand(message.Text)
+	}
+	if input.Command == "" {
 		text = withContext(message)
 	}
 	input.Parts, input.Attachments = agent.Text(text), message.Attachments

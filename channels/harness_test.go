@@ -86,7 +86,7 @@ func (w *world) start() {
 		adapter = plainAdapter{&w.platform, p}
 	}
 	p.accounts = NewAccounts(map[string]Factory{"test": func(config.Channel, logrus.FieldLogger) (Adapter, error) { return adapter, nil }}, log)
-	plan, err := p.accounts.Plan(tenant, map[string]config.Channel{"chat": {Type: "test", Agent: "main", AllowFrom: []string{"ann", "bo"}, Routes: []string{"desk=support"}}})
+	plan, err := p.accounts.Plan(tenant, map[string]config.Channel{"chat": {Type: "test", Agent: "main", AllowFrom: []string{"ann", "bo"}, Routes: []string{"desk=support"}, Groups: []string{"*=ann"}}})
 	require.NoError(w, err)
 
 	p.runtime = actors.NewRuntime(actors.Env{Store: store{w.stored, w, p}, Log: log, Metrics: metrics.New(), Scheduler: actors.GoScheduler{}})

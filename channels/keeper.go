@@ -49,5 +49,6 @@ func (a *account) ignores(message Inbound) bool {
 		return false
 	}
 	return roleOf(wired.settings, *paired, message.SenderID) == "" ||
-		message.Group && !message.Addressed && wired.settings.NeedsMention()
+		message.Group && !message.Addressed && wired.settings.NeedsMention() ||
+		message.Group && !wired.settings.HearsInGroup(message.Chat, message.SenderID)
 }

@@ -26,7 +26,7 @@ func TestAKeptFileOutlastsARestart(t *testing.T) {
 func TestFilesThatStartNoTurnStayOffTheDisk(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.start()
-		for _, message := range []Inbound{{SenderID: "stranger"}, {SenderID: "ann", Group: true}} {
+		for _, message := range []Inbound{{SenderID: "stranger"}, {SenderID: "ann", Group: true}, {SenderID: "bo", Group: true, Addressed: true}} {
 			id, err := w.keeper().Keep(w.Context(), message, []byte("minutes"))
 			require.NoError(w, err)
 			_, err = w.keeper().Kept(w.Context(), id)

@@ -128,6 +128,8 @@ type Channel struct {
 	Role      Role     `mapstructure:"role"`       // for AllowFrom; empty: member, or guest for "*"
 	// Groups, if set, are the only group chats that are heard: CHAT, or CHAT=SENDER for one sender there.
 	Groups []string `mapstructure:"groups"`
+	// CommandsFrom, if set, are the only senders but owners whose commands count as such.
+	CommandsFrom []string `mapstructure:"commands_from"`
 
 	Pace           *bool `mapstructure:"pace"`            // nil means true
 	RequireMention *bool `mapstructure:"require_mention"` // nil means true
@@ -144,14 +146,6 @@ func (c Channel) AgentFor(chat string) string {
 		}
 	}
 	return c.Agent
-}
-
-// HearsInGroup reports whether Groups lets a sender speak in a group chat. It gives nobody a role.
-func (c Channel) HearsInGroup(chat, sender string) bool {
-	return len(c.Groups) == 0 || slices.ContainsFunc(c.Groups, func(item string) bool {
-		where, who, narrowed := strings.Cut(item, "=")
-		return (where == chat || where == "*") && (!narrowed || who == sender)
-	})
 }
 
 // Paced reports whether sends keep under the platform's published rates.

@@ -151,7 +151,8 @@ func resolveChannels(c Config, known Known, r *report) map[string]Channel {
 
 		r.credential(at.child("app_token"), ch.AppToken)
 		ch.Routes = resolveRoutes(r, at.child("routes"), ch.Routes, agents)
-		ch.Owners, ch.AllowFrom, ch.Groups = slices.Clone(ch.Owners), slices.Clone(ch.AllowFrom), slices.Clone(ch.Groups)
+		ch.Owners, ch.AllowFrom = slices.Clone(ch.Owners), slices.Clone(ch.AllowFrom)
+		ch.Groups, ch.CommandsFrom = resolveGroups(r, at.child("groups"), ch.Groups), narrowing(r, at.child("commands_from"), ch.CommandsFrom)
 		if slices.Contains(ch.Owners, "*") {
 			r.add(at.child("owners"), `cannot hold "*"`, "list sender ids")
 		}

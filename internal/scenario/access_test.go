@@ -153,6 +153,19 @@ func TestOnlyTheListedGroupsAndSendersAreHeard(t *testing.T) {
 	})
 }
 
+func TestACommandFromASenderWhoHasNoneIsPlainText(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.channel(func(c *config.Channel) {
+			c.Owners, c.AllowFrom, c.CommandsFrom = []string{"ann"}, []string{"bob", "cy"}, []string{"bob"}
+		})
+		w.start()
+		for _, sender := range []string{"ann", "bob", "cy"} {
+			w.chat.post(channels.Inbound{Chat: "team", SenderID: sender, Group: true, Addressed: true, Text: "/stop job-" + sender})
+		}
+		require.Equal(w, []string{"Nothing is running.", "Nothing is running.", "done-cy"}, w.chat.shows("team"))
+	})
+}
+
 func TestEachTopicHasItsOwnSession(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.start()
