@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 )
 
 // Draft is the text of a config file that has not been written.
@@ -34,7 +35,12 @@ func (d Draft) Load(path string, known Known) (effective, own Config, err error)
 
 	own, err = source{path: file.path, text: d.Text, exists: true}.load(env, known)
 	if invalid, ok := errors.AsType[*Error](err); ok {
-		invalid.File = "" // The mistake is not in that file.
+		invalid.File = "" // The mistake is not in that file, nor on a line that anyone can look up.
+		for i, problem := range invalid.Problems {
+			if strings.HasPrefix(problem.Source, "line ") {
+				invalid.Problems[i].Source = ""
+			}
+		}
 	}
 	if err != nil || !file.exists {
 		return own, own, err

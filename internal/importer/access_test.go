@@ -6,6 +6,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/holdfast-gateway/holdfast/actors"
+	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 // In the real state, 1001 and 1002 are paired on Telegram.
@@ -81,7 +85,19 @@ func TestAToolThatWasDeniedOrReviewedNeedsAnOwner(t *testing.T) {
 		`tools: {toolsBySender: {"*": {deny: ["write"]}}}`:                                  "workspace write",
 		`agents: {entries: {main: {tools: {deny: ["write", "edit", "exec"]}}}}`:             "read-only",
 		`tools: {profile: "messaging", alsoAllow: ["read", "group:web", "group:sessions"]}`: "read-only memory_search cron",
-		`agents: {defaults: {sandbox: {mode: "all", workspaceAccess: "ro"}}}`:               "read-only web_fetch message cron",
+		`agents: {defaults: {sandbox: {mode: "all", workspaceAccess: "ro"}}}`:               "read-only web_fetch memory_search message cron",
+
+		`agents: {defaults: {sandbox: {mode: "all", workspaceAccess: "rw"}}}, tools: {sandbox: {tools: {deny: ["exec"]}}}`: "workspace exec web_fetch memory_search message cron restart",
+
+		`tools: {alsoAllow: ["exec"]}, agents: {entries: {main: {tools: {profile: "messaging", alsoAllow: ["read", "web_fetch"]}}}}`: "read-only memory_search cron",
+
+		`tools: {subagents: {tools: {deny: ["exec"]}}}`:                  "workspace sessions_spawn",
+		`tools: {subagents: {tools: {deny: ["gateway", "cron"]}}}`:       "workspace",
+		`tools: {web: {fetch: {ssrfPolicy: {blockedHostnames: ["a"]}}}}`: "workspace web_fetch",
+		`tools: {exec: {host: "node"}}`:                                  "workspace exec",
+		`tools: {deny: [" exec "]}`:                                      "workspace exec",
+		`tools: {allow: ["g*", "read", "web_*", "sessions_*", "m*"]}`:    "read-only cron",
+		`cron: {enabled: false}, commands: {restart: false}`:             "workspace cron restart",
 	} {
 		cfg, _ := newMove(t, "{"+settings+"}").settings()
 		a := cfg.Agents["main"]
@@ -102,4 +118,44 @@ func TestAChatsOwnPermissionModeCounts(t *testing.T) {
 	m.sql(agentFile, `UPDATE session_nodes SET entry_json = json_set(entry_json, '$.permissionMode', 'guarded') WHERE session_key LIKE '%:1002'`)
 	cfg, _ := m.settings()
 	require.Contains(t, cfg.Agents["main"].Ask, "exec")
+}
+
+func TestOnlyThoseWhoHadCommandsKeepThem(t *testing.T) {
+	for commands, wanted := range map[string][]string{
+		``:                                      nil,
+		`allowFrom: {"*": ["*"]}`:               nil,
+		`allowFrom: {discord: [9]}`:             nil,
+		`allowFrom: {"*": [7]}`:                 {"7"},
+		`allowFrom: {"*": [7], telegram: [8]}`:  {"8"},
+		`allowFrom: {"*": ["*"], telegram: []}`: {"none"},
+		`text: false`:                           {"none"},
+	} {
+		cfg, _ := newMove(t, `{commands: {`+commands+`}, channels: {telegram: {botToken: "1:a", allowFrom: [7, 8]}}}`).settings()
+		require.Equal(t, wanted, cfg.Channels["telegram"].CommandsFrom, commands)
+	}
+}
+
+func TestAGroupWithAnEmptyListOrAMentionRuleOfItsOwnIsListed(t *testing.T) {
+	cfg, report := newMove(t, `{channels: {telegram: {botToken: "1:a", allowFrom: [7],
+		groups: {"-5": {skills: []}, "-6": {requireMention: false}, "-7": {}}}}}`).settings()
+
+	require.Equal(t, []string{"-6=7", "-7=7"}, cfg.Channels["telegram"].Groups)
+	require.Contains(t, report.leftText(), "channels.telegram.groups.-5: it was off, or had limits")
+	require.Contains(t, report.leftText(), "answering unasked in telegram:-6: ")
+}
+
+func TestWorkSentToAMembersSessionRunsWithLessThanAnOwnersRole(t *testing.T) {
+	m := newRealMove(t)
+	m.sql(agentFile, `DELETE FROM transcript_events`)
+	m.sql(agentFile, `INSERT INTO transcript_events (session_id, seq, event_json, created_at)
+		SELECT session_id, 1, `+quoted(said("user", "It does not say who wrote this."))+`, 1 FROM session_windows`)
+	m.run()
+
+	for name, wanted := range map[string]string{ownersChat: "", "main:telegram:1002": "guest", "main:telegram:-1005000:7": "guest"} {
+		var state struct{ Least string }
+		found, err := actors.Read(t.Context(), m.store, tenant, persistence.SnapshotKey(session.KindName, name), &state)
+		require.NoError(t, err)
+		require.True(t, found, name)
+		require.Equal(t, wanted, state.Least, name)
+	}
 }

@@ -39,12 +39,12 @@ func (t *translation) agents() {
 	for _, id := range t.agentIDs() {
 		a := t.file.Agents[id]
 		a.workspace = t.workspaceOf(id, a.setting)
-		for _, dir := range t.root.At("skills", "load", "extraDirs").Texts() {
-			a.SkillDirs = append(a.SkillDirs, t.source.Path(dir))
-		}
 		switch mode := t.root.At("messages", "queue", "mode").Text(); config.Queue(mode) {
 		case config.QueueFollowup, config.QueueCollect, config.QueueInterrupt:
 			a.Queue = mode
+		case "", config.QueueSteer:
+		default:
+			t.notes.add("the queue of agent "+id, "there is no mode %s, so it is steer; see agents.<id>.queue", mode)
 		}
 		t.confine(id, a)
 	}

@@ -21,6 +21,7 @@ type channelEntry struct {
 	Owners         []string `yaml:"owners,omitempty,flow"`
 	AllowFrom      []string `yaml:"allow_from,omitempty,flow"`
 	Groups         []string `yaml:"groups,omitempty,flow"`
+	CommandsFrom   []string `yaml:"commands_from,omitempty,flow"`
 	RequireMention *bool    `yaml:"require_mention,omitempty"`
 }
 
@@ -64,6 +65,7 @@ func (t *translation) channels() {
 			t.connect(a)
 			t.admit(a, closed)
 			t.admitGroups(a)
+			t.limitCommands(a)
 			t.accounts, t.file.Channels[a.id] = append(t.accounts, a), &a.channelEntry
 		}
 	}

@@ -22,6 +22,18 @@ func TestIncludesMergeInOrderHoweverTheyWereSaved(t *testing.T) {
 	require.Equal(t, []string{"ollama/b", "ollama/模型"}, cfg.Agents["main"].Fallbacks)
 }
 
+func TestChineseKeysAndSpacesNeedNoQuotes(t *testing.T) {
+	cfg, report := newMove(t, "{// 别人's: 注释\n模型a\u3000:\u00a01,"+`
+		models: {providers: {智谱: {models: [{id: "甲: 乙", maxTokens: 0x10}]}, 通义: {}}},
+		agents: {entries: {助手: {model: '智谱/甲: 乙', default: true}, /* 二": */ 秘书2: {model: "通义/m"}}},
+	}`).settings()
+
+	require.Equal(t, "智谱/甲: 乙", cfg.Agents["助手"].Model)
+	require.Equal(t, 16, cfg.Models["智谱-甲--乙"].MaxOutput)
+	require.NotEqual(t, cfg.Providers["智谱"].APIKey, cfg.Providers["通义"].APIKey)
+	require.Contains(t, report.leftText(), "模型a: this setting is not imported")
+}
+
 func TestABadConfigNamesItsCause(t *testing.T) {
 	for settings, cause := range map[string]string{
 		`{$include: "openclaw.json"}`:                             "it includes itself",
@@ -29,6 +41,8 @@ func TestABadConfigNamesItsCause(t *testing.T) {
 		"{\n\napiKey: sk-unquoted}":                               "line 3 is not valid JSON5",
 		`{channels: {telegram: {dmPolicy: "nobody"}}}`:            "channels.telegram.dmPolicy is not one of",
 		strings.Repeat("{a:", 70) + "1" + strings.Repeat("}", 70): "nested over 64",
+		"{键\n: 1, 名: 值}":                                          "line 2 is not valid JSON5",
+		`{agents: {defaults: {userTimezone: "EST"}}}`:             "openclaw.json, and import again: invalid configuration:\n  timezone: is an abbreviation",
 		"{}" + strings.Repeat(" ", 3<<20):                         "larger than 2 MiB",
 	} {
 		m := newMove(t, settings)
@@ -94,10 +108,11 @@ func TestProvidersAndModelsKeepTheirMeaning(t *testing.T) {
 
 func TestAServersArgumentsStayWordsAndItsFilterIsNotLoosened(t *testing.T) {
 	cfg, report := newMove(t, `{
-		agents: {entries: {main: {default: true}, kids: {tools: {deny: ["wiki__delete*"]}}}},
+		agents: {entries: {main: {default: true}, kids: {tools: {deny: ["wiki__delete*", "outlook-graph__send"]}}}},
 		mcp: {servers: {
 			files: {command: "npx", args: ["-y", "it's; $(x)", "$${HOME}"], env: {DEBUG: "1", API_KEY: "k"}},
 			wiki: {url: "http://127.0.0.1:1/mcp", headers: {Authorization: "Bearer abc"}, toolFilter: {include: ["search"]}},
+			"Outlook Graph": {command: "outlook"},
 			admin: {command: "admin", toolFilter: {exclude: ["drop"]}},
 		}},
 	}`).settings()
@@ -106,6 +121,7 @@ func TestAServersArgumentsStayWordsAndItsFilterIsNotLoosened(t *testing.T) {
 	require.Equal(t, [][]string{{"DEBUG=1"}, {"API_KEY=k"}}, [][]string{cfg.MCP["files"].Env, cfg.MCP["files"].Secrets})
 	require.Equal(t, "abc", cfg.MCP["wiki"].Token)
 	require.Equal(t, [][]string{{"main"}, {"search"}}, [][]string{cfg.MCP["wiki"].Agents, cfg.MCP["wiki"].Tools})
+	require.Equal(t, []string{"main"}, cfg.MCP["outlook-graph"].Agents)
 	require.NotContains(t, cfg.MCP, "admin")
 	require.Contains(t, report.leftText(), "mcp.servers.admin: its filter")
 }

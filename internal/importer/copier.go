@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// writersMax is how many files are synced at once, so that they share the disk's flushes.
+// writersMax is how many files or sessions are synced at once, so that they share the disk's flushes.
 const writersMax = 16
 
 // copier copies from one folder to another. An agent could write in both, so it follows no link

@@ -21,6 +21,19 @@ func makeRoot(dir string) (*os.Root, error) {
 	return os.OpenRoot(dir)
 }
 
+func makeRootBelow(home, below string) (*os.Root, error) {
+	root, err := makeRoot(home)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+
+	if err := root.MkdirAll(below, 0o700); err != nil {
+		return nil, err
+	}
+	return root.OpenRoot(below)
+}
+
 // withStaging gives work an empty staging folder, and leaves none behind.
 func withStaging(root *os.Root, work func() error) error {
 	if err := errors.Join(root.RemoveAll(staging), root.Mkdir(staging, 0o700)); err != nil {

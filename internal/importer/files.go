@@ -21,7 +21,14 @@ func (r run) carryFiles(ctx context.Context) error {
 			r.report.Left.add("the workspace of agent "+id, awaitsConfig)
 			continue
 		}
-		if err := r.carryFolder(ctx, r.file.Agents[id].workspace, r.effective.Agents[id].Workspace); err != nil {
+		from, to := r.file.Agents[id].workspace, r.effective.Agents[id].Workspace
+		if !exists(from) {
+			r.report.Left.add(from, "this workspace does not exist")
+		}
+		if err := r.carryFolder(ctx, from, to, "."); err != nil {
+			return err
+		}
+		if err := r.carryFolder(ctx, r.workshopOf(id), to, filepath.Join(".agents", "skills")); err != nil {
 			return err
 		}
 	}
@@ -29,7 +36,7 @@ func (r run) carryFiles(ctx context.Context) error {
 		r.report.Left.add(shared, "it is not OpenClaw's alone; add it to agents.<id>.skill_dirs to keep using it")
 	}
 	r.report.Left.add("the skills that come with OpenClaw and its plugins", "they are part of that program; copy any that you use to %s", filepath.Join(r.effective.StateDir, "skills"))
-	return r.carryFolder(ctx, filepath.Join(r.source.Dir, "skills"), filepath.Join(r.effective.StateDir, "skills"))
+	return r.carryFolder(ctx, filepath.Join(r.source.Dir, "skills"), filepath.Join(r.effective.StateDir, "skills"), ".")
 }
 
 func exists(path string) bool {
@@ -50,11 +57,10 @@ func (r run) folderObstacle(from, to string) string {
 	return ""
 }
 
-func (r run) carryFolder(ctx context.Context, from, to string) error {
+// carryFolder copies a folder to one below home, which no link on the way can lead out of.
+func (r run) carryFolder(ctx context.Context, from, home, below string) error {
+	to := filepath.Join(home, below)
 	if !exists(from) {
-		if filepath.Base(from) != "skills" {
-			r.report.Left.add(from, "this workspace does not exist")
-		}
 		return nil
 	}
 	if why := r.folderObstacle(from, to); why != "" {
@@ -78,8 +84,8 @@ func (r run) carryFolder(ctx context.Context, from, to string) error {
 	}
 
 	if !r.rehearsal() || exists(to) {
-		if c.to, err = makeRoot(to); err != nil {
-			return err
+		if c.to, err = makeRootBelow(home, below); err != nil {
+			return fmt.Errorf("copy %s to %s: %w", from, to, err)
 		}
 		defer c.to.Close()
 	}

@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
 )
@@ -51,7 +52,8 @@ func (t *translation) admitGroups(a *account) {
 	exceptions := slices.ContainsFunc(rooms, func(r room) bool {
 		return r.key != anyone && (restricts(r.entry) || cmp.Or(r.entry.At("allowFrom"), r.entry.At("users"), r.entry.At("groupPolicy")) != nil)
 	})
-	mention := false
+	var mention bool
+	var unprompted []string
 	for _, r := range rooms {
 		chat, valid := a.chat(r.key)
 		understood := []string{"allowFrom", "users", "groupPolicy", "channels"}
@@ -62,15 +64,21 @@ func (t *translation) admitGroups(a *account) {
 			t.notes.add(r.entry.Path, "it was off, or had limits that Holdfast cannot hold for one group, so the agent does not answer there")
 		default:
 			a.Groups = append(a.Groups, t.heardIn(a, r, chat, policy)...)
-			mention = mention || !cmp.Or(r.at("requireMention"), a.at("requireMention")).Off()
+			if cmp.Or(r.at("requireMention"), a.at("requireMention")).Off() {
+				unprompted = append(unprompted, chat)
+			} else {
+				mention = true
+			}
 		}
 	}
 
 	switch {
 	case len(a.Groups) == 0:
-		a.Groups = []string{"none"}
+		a.Groups = []string{nobody}
 	case !mention:
 		a.RequireMention = new(false)
+	case len(unprompted) > 0:
+		t.notes.add("answering unasked in "+a.id+":"+strings.Join(unprompted, ", "), "another group needed a mention, so all do; see channels.%s.require_mention", a.id)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/session"
@@ -16,16 +15,17 @@ import (
 const nameBytesMax = 100
 
 // losses counts what transcripts held and entries do not.
-type losses struct{ abandoned, reasoning, media, cut, unknown int }
+type losses struct{ passing, abandoned, reasoning, media, cut, unknown int }
 
 // history makes a session's past from OpenClaw's events. Whatever they hold, each call is
 // followed by exactly one result, and the model never starts reading between the two.
 type history struct {
 	session.Past
-	images map[*agent.Image][]byte // yet to be stored
-	losses *losses
-	zone   *time.Location
-	redact *strings.Replacer
+	images  map[*agent.Image][]byte // yet to be stored
+	losses  *losses
+	zone    *time.Location
+	secrets []string
+	bytes   int // of its texts and images
 
 	now     time.Time
 	turn    string
@@ -56,7 +56,7 @@ func (h *history) read(transcript openclaw.Transcript) {
 }
 
 func (h *history) take(event *openclaw.Event) {
-	start := h.last()
+	start, unknown := h.last(), h.losses.unknown
 	switch event.Type {
 	case "message":
 		h.message(&event.Message)
@@ -71,6 +71,9 @@ func (h *history) take(event *openclaw.Event) {
 		h.summary = h.last()
 	case "reset":
 		h.reset(event.FirstKept)
+	}
+	if event.Odd {
+		h.losses.unknown = max(h.losses.unknown, unknown+1)
 	}
 	if event.ID != "" {
 		h.before[event.ID] = start

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"encoding/base64"
 	"net/http"
 	"slices"
@@ -20,14 +21,11 @@ const (
 	lostFile = "(A file came with this, and was not imported.)"
 )
 
-func newRedactor(secrets []string) *strings.Replacer {
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= secretBytesLeast {
-			pairs = append(pairs, secret, "[secret]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+// blankable puts the longest first, since one may begin another.
+func blankable(secrets []string) []string {
+	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < secretBytesLeast })
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(secrets)
 }
 
 // text returns nothing for what is blank, which some providers refuse.
@@ -35,7 +33,10 @@ func (h *history) text(text string) string {
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
-	if text = h.redact.Replace(text); len(text) > textBytesMax {
+	for _, secret := range h.secrets {
+		text = strings.ReplaceAll(text, secret, "[secret]")
+	}
+	if h.bytes += len(text); len(text) > textBytesMax {
 		h.losses.cut++
 	}
 	return agent.Clip(text, textBytesMax)
@@ -66,6 +67,6 @@ func (h *history) image(encoded string) agent.Part {
 		h.losses.media++
 		return agent.Part{Text: lostFile}
 	}
-	h.images[image] = data
+	h.images[image], h.bytes = data, h.bytes+len(data)
 	return agent.Part{Image: image}
 }

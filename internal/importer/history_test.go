@@ -163,3 +163,22 @@ func TestARepeatAddsOnlyWhatOpenClawHasSaidSince(t *testing.T) {
 	require.Equal(t, 2, m.run().Entries)
 	require.Equal(t, []string{"a", "b", "c", "d"}, m.contextTexts("main:api:openclaw-notes"))
 }
+
+func TestSecretsThatAreNotCarriedAreBlankedToo(t *testing.T) {
+	m := newRealMove(t)
+	m.write(m.theirs(".env"), "SCRIPTED_KEY=placeholder-model-key\nOTHER_TOKEN=placeholder-model-key-2\nCITY=Llanfairpwllgwyngyll")
+	m.addSession("leak", said("user", "placeholder-gateway-token placeholder-wiki-token placeholder-model-key-2 Llanfairpwllgwyngyll"))
+	m.run()
+
+	require.Equal(t, "[secret] [secret] [secret] Llanfairpwllgwyngyll", m.contextTexts("main:api:openclaw-leak")[0])
+}
+
+func TestAnEventOfAnUnknownFormKeepsItsTextAndStopsNothing(t *testing.T) {
+	m := newRealMove(t)
+	m.addSession("odd", `{"type":"message","message":{"role":"user","__openclaw":{"senderId":7},
+		"content":[{"type":"resource","data":{"a":1}},{"type":"text","text":"question"}]}}`,
+		`{"type":"custom_message","content":{"card":1}}`, said("assistant", "answer"))
+
+	require.Contains(t, m.run().leftText(), "other parts of transcripts (2)")
+	require.Equal(t, []string{"question", "answer"}, m.contextTexts("main:api:openclaw-odd"))
+}

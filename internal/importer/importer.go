@@ -89,7 +89,11 @@ func newPlan(source *openclaw.Source, o Options) (*plan, error) {
 	}
 	p.text, p.variables = draft.Text, draft.Variables
 
-	if p.effective, p.proposed, err = draft.Load(o.Config, o.Known); err != nil {
+	p.effective, p.proposed, err = draft.Load(o.Config, o.Known)
+	if invalid, ok := errors.AsType[*config.Error](err); ok && invalid.File == "" {
+		return nil, fmt.Errorf("some of OpenClaw's settings become ones that Holdfast refuses; change those in %s, and import again: %w", source.File, err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, path := range []string{o.Config, p.effective.StateDir} {

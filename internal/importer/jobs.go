@@ -77,6 +77,9 @@ func (p *plan) jobCommit(job openclaw.Job, id string) (_ persistence.Commit, cha
 	if job.Target != "isolated" && job.Payload.Kind != "command" {
 		changes = append(changes, "each run starts afresh, without its session's conversation")
 	}
+	if zone := p.effective.Timezone; job.Schedule.Kind == "cron" && job.Schedule.Zone == "" && p.file.Timezone != "" {
+		changes = append(changes, "it went by the clock of OpenClaw's machine, and now goes by "+zone)
+	}
 	changes = append(changes, p.setLimits(&paused.Spec, job.Payload)...)
 	commit, err := paused.Commit(id, p.options.Now, &p.effective)
 	return commit, changes, err
@@ -127,7 +130,7 @@ func setWork(spec *cron.Spec, job openclaw.Job) error {
 		spec.Message = cmp.Or(payload.Message, payload.Text)
 	case "heartbeat":
 		if strings.TrimSpace(job.Checklist) == "" {
-			return errors.New("it is a heartbeat with no checklist")
+			return errors.New("it is a heartbeat with no checklist; `holdfast cron add --heartbeat` makes one that reads HEARTBEAT.md")
 		}
 		spec.Message = "Go through this checklist, and report only what needs attention.\n\n" + job.Checklist
 	case "command":

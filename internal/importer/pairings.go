@@ -28,7 +28,7 @@ func (p *plan) asStrict(a *account) bool {
 	}
 	has, wants := p.effective.Channels[a.id], p.proposed.Channels[a.id]
 	return has.Agent == wants.Agent && slices.Equal(has.Routes, wants.Routes) && slices.Equal(has.Groups, wants.Groups) &&
-		!slices.ContainsFunc(p.agentIDs(), looser)
+		slices.Equal(has.CommandsFrom, wants.CommandsFrom) && !slices.ContainsFunc(p.agentIDs(), looser)
 }
 
 func (r run) carryPaired(ctx context.Context, a *account) error {
@@ -47,7 +47,7 @@ func (r run) carryPaired(ctx context.Context, a *account) error {
 	r.report.Paired.Earlier += len(a.paired) - len(fresh)
 	if !r.adopted(a.Agent, a.id) || !r.asStrict(a) {
 		r.report.Left.count(len(fresh), "the paired senders on "+a.id,
-			"your own config lacks this bot, or would give them more; take its agent, routes and groups, and the agent's access and ask, from the proposed config, and import again")
+			"your own config lacks this bot, or would give them more; take its agent, routes, groups and commands_from, and the agent's access and ask, from the proposed config, and import again")
 		return nil
 	}
 

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/persistence"
+	"github.com/holdfast-gateway/holdfast/persistence/memory"
 )
 
 func TestTheSharedMainSessionGoesToTheOwnerAlone(t *testing.T) {
@@ -122,4 +123,38 @@ func TestAJobThatWouldDoMoreThanItDidIsListedInstead(t *testing.T) {
 	require.Contains(t, left, `"Water the plants": it is not imported: whoever made it`)
 	require.Len(t, m.jobs(), 1)
 	require.Contains(t, m.jobs()["heartbeat-main"].Message, "- Check the mail.")
+}
+
+func TestUnfinishedWorkAndOtherFoldersAreListed(t *testing.T) {
+	m := newRealMove(t)
+	m.sql(stateFile, `CREATE TABLE delivery_queue_entries (status); INSERT INTO delivery_queue_entries VALUES ('pending'), ('failed');
+		CREATE TABLE channel_ingress_events (status); INSERT INTO channel_ingress_events VALUES ('pending'), ('claimed'), ('completed');
+		UPDATE cron_jobs SET job_json = json_remove(job_json, '$.schedule.tz')`)
+	m.sql(agentFile, `UPDATE session_nodes SET entry_json = json_set(entry_json, '$.modelOverride', 'm')`)
+	m.write(m.theirs("hooks/mine/HOOK.md"), "")
+	m.edit(m.theirs("openclaw.json"), `"skipBootstrap": true`, `"userTimezone": "Asia/Shanghai"`)
+
+	left := m.run().leftText()
+	for _, what := range []string{
+		"yet to send (1)", "yet to take up (2)", "choices of a model (3)", "hooks: this folder is not copied",
+		`"Morning brief": it went by the clock of OpenClaw's machine, and now goes by Asia/Shanghai`,
+	} {
+		require.Contains(t, left, what)
+	}
+}
+
+func TestOfTwoSessionsWithOneChatTheLastUsedGetsIt(t *testing.T) {
+	m := newRealMove(t)
+	m.addSession("telegram:direct:1001", said("user", "older"), said("assistant", "yes"))
+	m.sql(agentFile, `UPDATE session_windows SET primary_conversation_id = (SELECT conversation_id FROM conversations WHERE peer_id = '1001')
+		WHERE session_key LIKE '%:direct:1001'`)
+	m.run()
+	require.Contains(t, m.transcript(ownersChat), "say:last")
+	require.Contains(t, m.transcript("main:api:openclaw-telegram:direct:1001"), "older")
+
+	m.store = memory.New()
+	m.sql(agentFile, `UPDATE session_nodes SET updated_at = 1e13 WHERE session_key LIKE '%:direct:1001'`)
+	m.run()
+	require.Contains(t, m.transcript(ownersChat), "older")
+	require.Contains(t, m.transcript("main:api:openclaw-main"), "say:last")
 }

@@ -4,15 +4,19 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/memory"
 )
@@ -24,15 +28,43 @@ func TestWhatIsOnlyInTheLogIsReadAndTheSourceIsNotTouched(t *testing.T) {
 	defer live.Close()
 	require.NoError(t, live.Exec(`PRAGMA journal_mode = WAL; INSERT INTO channel_pairing_allow_entries VALUES ('telegram', 'default', '1004', 9, 1)`))
 	require.FileExists(t, m.theirs(stateFile+"-wal"))
-	copies := t.TempDir()
-	t.Setenv("TMPDIR", copies)
 	before := m.tree(m.options.From.Dir, true)
 
 	m.run()
 
 	require.Contains(t, m.paired(), "telegram:1004 member")
 	require.Equal(t, before, m.tree(m.options.From.Dir, true))
-	require.Len(t, m.tree(copies, false), 1)
+}
+
+func TestAWriteThatWasCutShortIsUndoneInTheCopyAlone(t *testing.T) {
+	m := newRealMove(t)
+	live, err := sqlite3.Open(m.theirs(stateFile))
+	require.NoError(t, err)
+	defer live.Close()
+	require.NoError(t, live.Exec(`BEGIN; DELETE FROM channel_pairing_allow_entries`))
+	require.NoError(t, live.CacheFlush())
+	before := m.tree(m.options.From.Dir, true)
+
+	m.run()
+
+	require.Equal(t, []string{"telegram:1002 member"}, m.paired())
+	require.Equal(t, before, m.tree(m.options.From.Dir, true))
+}
+
+// A name that came and went would change the folder's time.
+func TestTheCopiesNeverHaveANameThatAKillCouldLeave(t *testing.T) {
+	m := newRealMove(t)
+	copies := t.TempDir()
+	t.Setenv("TMPDIR", copies)
+	require.NoError(t, os.Chtimes(copies, time.Time{}, time.Unix(1, 0)))
+	before := m.tree(copies, runtime.GOOS == "linux") // Elsewhere each has one while it is empty.
+
+	m.run()
+	require.Equal(t, before, m.tree(copies, runtime.GOOS == "linux"))
+
+	t.Setenv("TMPDIR", filepath.Join(copies, "absent"))
+	_, err := Run(t.Context(), m.options)
+	require.ErrorContains(t, err, "set TMPDIR")
 }
 
 func TestADryRunWritesNothingAndForetellsTheImport(t *testing.T) {
@@ -62,6 +94,7 @@ func TestADamagedSourceIsRefusedBeforeAnythingChanges(t *testing.T) {
 		"no database at all":           alter(stateFile, func(string) string { return strings.Repeat("text ", 2000) }),
 		"a zeroed page":                alter(agentFile, func(text string) string { return text[:len(text)-4096] + strings.Repeat("\x00", 4096) }),
 		"an agent's database is gone":  func(m *move) { require.NoError(m, os.Remove(m.theirs(agentFile))) },
+		"the shared database is gone":  func(m *move) { require.NoError(m, os.Remove(m.theirs(stateFile))) },
 		"an unreadable job":            func(m *move) { m.sql(stateFile, `UPDATE cron_jobs SET job_json = '{'`) },
 		"the last session's event":     func(m *move) { m.addSession("oldest", `{"type":"message",`) },
 		"a compressed event": func(m *move) {
@@ -98,17 +131,17 @@ func TestHoldfastIsNotPutInsideTheSource(t *testing.T) {
 // dying is a store whose process is killed at a commit, just before or just after it is synced.
 type dying struct {
 	unclosed
-	left  int
+	left  atomic.Int64
 	after bool
 }
 
 var errKilled = errors.New("killed")
 
 func (d *dying) Commit(c *persistence.Commit, done func(error)) {
-	switch d.left--; {
-	case d.left > 0:
+	switch left := d.left.Add(-1); {
+	case left > 0:
 		d.Store.Commit(c, done)
-	case d.after:
+	case left == 0 && d.after:
 		d.Store.Commit(c, func(error) { done(errKilled) })
 	default:
 		done(errKilled)
@@ -117,7 +150,9 @@ func (d *dying) Commit(c *persistence.Commit, done func(error)) {
 
 func (m *move) runUntil(commit int, after bool) (killed bool) {
 	options := m.options
-	options.OpenStore = func(config.Config) (persistence.Store, error) { return &dying{unclosed{m.store}, commit, after}, nil }
+	store := &dying{unclosed: unclosed{m.store}, after: after}
+	store.left.Store(int64(commit))
+	options.OpenStore = func(config.Config) (persistence.Store, error) { return store, nil }
 	_, err := Run(m.Context(), options)
 	if err != nil {
 		require.ErrorIs(m, err, errKilled)
@@ -126,6 +161,7 @@ func (m *move) runUntil(commit int, after bool) (killed bool) {
 }
 
 func TestAKillAtEachCommitAndAgainInTheRepeatEndsAsACleanImportDoes(t *testing.T) {
+	race.SkipBulk(t)
 	m := newRealMove(t)
 	m.run()
 	records, files := m.dump(), m.tree(m.ours(""), false)
@@ -148,6 +184,7 @@ func TestAKillAtEachCommitAndAgainInTheRepeatEndsAsACleanImportDoes(t *testing.T
 }
 
 func TestALongSessionIsOutOfTheModelsSightUntilItIsWhole(t *testing.T) {
+	race.SkipBulk(t)
 	const name = "main:api:openclaw-long"
 	m := newRealMove(t)
 	m.run()

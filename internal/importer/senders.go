@@ -10,7 +10,11 @@ import (
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
 )
 
-const anyone = "*"
+const (
+	anyone = "*"
+	// nobody closes a list that would be open if it were empty.
+	nobody = "none"
+)
 
 // senders returns the ids in a list, with its access groups written out.
 func (t *translation) senders(a *account, list *openclaw.Setting) (ids []string) {
@@ -115,6 +119,22 @@ func (t *translation) chooseOwners(a *account) {
 		if id, valid := a.sender(entry); valid && !ignored && a.knows(id) && !slices.Contains(a.Owners, id) {
 			a.Owners = append(a.Owners, id)
 		}
+	}
+}
+
+// limitCommands says who but an owner may use commands, where not every sender could.
+func (t *translation) limitCommands(a *account) {
+	commands := t.root.At("commands")
+	list := cmp.Or(commands.At("allowFrom", a.name), commands.At("allowFrom", anyone))
+	switch senders := t.senders(a, list); {
+	case commands.At("text").Off():
+		a.CommandsFrom = []string{nobody}
+		t.notes.add("commands on "+a.id, "they were off as text, so only owners have them; see channels.%s.commands_from", a.id)
+	case list == nil, slices.Contains(senders, anyone):
+	case len(senders) == 0:
+		a.CommandsFrom = []string{nobody}
+	default:
+		a.CommandsFrom = senders
 	}
 }
 

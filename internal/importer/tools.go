@@ -9,11 +9,6 @@ import (
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
 )
 
-type skillEntry struct {
-	Enabled *bool    `yaml:"enabled,omitempty"`
-	Secrets []string `yaml:"secrets,omitempty"`
-}
-
 type serverEntry struct {
 	Command string   `yaml:"command,omitempty"`
 	Env     []string `yaml:"env,omitempty"`
@@ -49,24 +44,6 @@ func (t *translation) pairs(object *openclaw.Setting) (pairs []string) {
 		}
 	}
 	return pairs
-}
-
-func (t *translation) skills() {
-	entries := t.root.At("skills", "entries")
-	for _, name := range entries.Keys() {
-		setting := entries.At(name)
-		skill := skillEntry{Secrets: t.pairs(setting.At("env"))}
-		if enabled := setting.At("enabled"); enabled != nil {
-			skill.Enabled = new(!enabled.Off())
-		}
-		if key := setting.At("apiKey"); key != nil {
-			key.Settle()
-			t.notes.add(key.Path, "the skill itself says which variable gets it, and a skill grants nothing here; add NAME=value to skills.%s.secrets", idOf(name))
-		}
-		if skill.Enabled != nil || len(skill.Secrets) > 0 {
-			t.file.Skills[idOf(name)] = skill
-		}
-	}
 }
 
 func (t *translation) servers() {
@@ -110,12 +87,23 @@ func serverObstacle(setting *openclaw.Setting, server serverEntry) string {
 
 // permitsServer reports whether all of an MCP server's tools are allowed, whatever they are called.
 func (p policy) permitsServer(name string) bool {
-	prefix := strings.ToLower(name) + "__"
+	prefix := toolPrefix(name)
 	mayDeny := func(pattern string) bool {
-		start, _, wild := strings.Cut(strings.ToLower(pattern), "*")
+		start, _, wild := strings.Cut(strings.ToLower(strings.TrimSpace(pattern)), "*")
 		return strings.HasPrefix(start, prefix) || wild && strings.HasPrefix(prefix, start)
 	}
 	return p.permits(prefix, "group:plugins", "bundle-mcp") && !slices.ContainsFunc(p, func(l layer) bool { return slices.ContainsFunc(l.deny, mayDeny) })
+}
+
+// toolPrefix returns how OpenClaw's names for a server's tools begin, in lower case.
+func toolPrefix(server string) string {
+	const bytesMax = 30
+
+	safe := strings.ToLower(regexp.MustCompile(`[^\w-]`).ReplaceAllString(strings.TrimSpace(server), "-"))
+	if safe == "" || safe[0] < 'a' {
+		safe = "mcp-" + safe
+	}
+	return safe[:min(len(safe), bytesMax)] + "__"
 }
 
 func (t *translation) remoteServer(setting *openclaw.Setting, server *serverEntry) {

@@ -1,7 +1,7 @@
 package importer
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -58,26 +58,6 @@ func (t *translation) general() {
 	}
 }
 
-func (t *translation) leftovers() {
-	for _, key := range []string{"$schema", "meta", "wizard", "secrets", "accessGroups"} {
-		t.root.At(key).Settle() // They mean nothing by themselves.
-	}
-	if env := t.root.At("env"); env != nil {
-		env.Settle()
-		t.notes.add("env", "its values are written where a setting names them; commands get only what skills.<id>.secrets grants")
-	}
-	for _, path := range t.root.Unread() {
-		t.notes.add(path, "this setting is not imported")
-	}
-	others := t.source.State.Others
-	for _, name := range slices.Sorted(maps.Keys(others)) {
-		t.notes.count(others[name], name, "these are not imported")
-	}
-	for _, name := range t.source.LegacyFiles() {
-		t.notes.add(name, "it is from before SQLite; if OpenClaw has not taken it in, run `openclaw doctor --fix` and import again")
-	}
-}
-
 // secret returns a setting's or, if it cannot be had, a variable for the user to set.
 func (t *translation) secret(setting *openclaw.Setting, variable string) string {
 	value, err := t.source.Secret(setting)
@@ -107,13 +87,20 @@ func idOf(name string) string {
 	return id
 }
 
+// variableOf spells a letter of another script as its number, so that two names share no key.
 func variableOf(words ...string) string {
-	return strings.Map(func(r rune) rune {
-		if r < unicode.MaxASCII && unicode.In(r, unicode.Letter, unicode.Digit) {
-			return unicode.ToUpper(r)
+	var name strings.Builder
+	for _, r := range strings.Join(words, "_") {
+		switch {
+		case r > unicode.MaxASCII:
+			fmt.Fprintf(&name, "U%X", r)
+		case unicode.In(r, unicode.Letter, unicode.Digit):
+			name.WriteRune(unicode.ToUpper(r))
+		default:
+			name.WriteByte('_')
 		}
-		return '_'
-	}, strings.Join(words, "_"))
+	}
+	return name.String()
 }
 
 // seconds returns a duration for the config, or nothing for none.

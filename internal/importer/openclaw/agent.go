@@ -47,6 +47,14 @@ func (s *Source) AgentEntries() map[string]*Setting {
 	return entries
 }
 
+// AgentDir returns the folder of an agent's own state.
+func (s *Source) AgentDir(id string, entry *Setting) string {
+	if dir := entry.At("agentDir").Text(); dir != "" {
+		return s.Path(dir)
+	}
+	return filepath.Join(s.Dir, "agents", id, "agent")
+}
+
 func (s *Source) openAgents() error {
 	entries := s.AgentEntries()
 	dirs := map[string]string{}
@@ -60,10 +68,7 @@ func (s *Source) openAgents() error {
 		}
 	}
 	for id, entry := range entries {
-		dirs[id] = filepath.Join(s.Dir, "agents", id, "agent")
-		if dir := entry.At("agentDir").Text(); dir != "" {
-			dirs[id] = s.Path(dir)
-		}
+		dirs[id] = s.AgentDir(id, entry)
 	}
 
 	for _, id := range slices.Sorted(maps.Keys(dirs)) {
@@ -99,8 +104,11 @@ func (a *Agent) read(others map[string]int) error {
 	return errors.Join(
 		a.db.each(sessions, a.readWindow),
 		a.db.each(`SELECT store_json FROM auth_profile_store`, profilesInto(&a.Profiles)),
-		a.db.count("session_transcript_archives", func(rows int) { others["archives of deleted or reset sessions"] += rows }),
-		a.db.count("standing_intents", func(rows int) { others["standing intents"] += rows }),
+		a.db.count(others, []rows{
+			{"archives of deleted or reset sessions", "session_transcript_archives", "true"},
+			{"standing intents", "standing_intents", "true"},
+			{"sessions' own choices of a model", "session_nodes", "entry_json ->> 'modelOverride' IS NOT NULL"},
+		}),
 	)
 }
 

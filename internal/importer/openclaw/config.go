@@ -1,7 +1,6 @@
 package openclaw
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/titanous/json5"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -93,22 +91,6 @@ func (in *includer) file(path string, depth int) (*Setting, error) {
 	in.chain = append(in.chain, path)
 	defer func() { in.chain = in.chain[:len(in.chain)-1] }()
 	return in.setting(value, depth)
-}
-
-// parseJSON5 gives the line of a mistake and not the parser's words, which quote the text.
-func parseJSON5(text []byte) (value any, _ error) {
-	// In a list, whatever follows the value is a mistake too, and a comment may end the file.
-	var whole []any
-	decoder := json5.NewDecoder(bytes.NewReader(slices.Concat([]byte("["), text, []byte("\n]"))))
-	decoder.UseNumber()
-	err := decoder.Decode(&whole)
-	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok && syntax.Offset > 0 {
-		return nil, fmt.Errorf("line %d is not valid JSON5", 1+bytes.Count(text[:min(int(syntax.Offset)-1, len(text))], []byte("\n")))
-	}
-	if err != nil || len(whole) != 1 {
-		return nil, errors.New("it is not valid JSON5, or is cut short")
-	}
-	return whole[0], nil
 }
 
 func (in *includer) setting(value any, depth int) (*Setting, error) {

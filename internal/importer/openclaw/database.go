@@ -3,10 +3,8 @@ package openclaw
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/ncruces/go-sqlite3"
@@ -16,21 +14,17 @@ const (
 	// The schemas that OpenClaw 2026.9.6 writes.
 	stateSchema = 18
 	agentSchema = 23
-
-	copyTries = 3
 )
-
-var errChanging = errors.New("it keeps changing; stop OpenClaw first")
 
 // database is a checked copy of one of OpenClaw's.
 type database struct {
 	path   string // of the original
+	copied *snapshot
 	conn   *sqlite3.Conn
 	tables []string
 }
 
-// openDatabase returns nil if there is no such file. The copy has no name by the time that it
-// returns, so it goes when the process does, however that ends.
+// openDatabase returns nil if there is no such file.
 func openDatabase(path string, schema int) (*database, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if _, err := os.Stat(path + "-wal"); err == nil {
@@ -38,22 +32,16 @@ func openDatabase(path string, schema int) (*database, error) {
 		}
 		return nil, nil
 	}
-	dir, err := os.MkdirTemp("", "holdfast-import-")
+	copied, err := takeSnapshot(path)
 	if err != nil {
-		return nil, fmt.Errorf("%w; set TMPDIR to a folder with room for a copy of %s", err, path)
+		return nil, fmt.Errorf("copy %s: %w", path, err)
 	}
-	defer os.RemoveAll(dir)
-
-	copied := filepath.Join(dir, "copy.sqlite")
-	if err := copyAtRest(path, copied); err != nil {
-		return nil, fmt.Errorf("copy %s to TMPDIR: %w", path, err)
-	}
-	db := &database{path: path}
-	if db.conn, err = sqlite3.OpenFlags(copied, sqlite3.OPEN_READWRITE); err != nil {
+	db := &database{path: path, copied: copied}
+	if db.conn, err = copied.connect(); err != nil {
+		copied.close()
 		return nil, damaged(path, err)
 	}
 	if err = db.checkSchema(schema); err == nil {
-		_ = os.RemoveAll(dir) // All its files are open now, and the next check is the long one.
 		err = db.checkPages()
 	}
 	if err != nil {
@@ -61,47 +49,6 @@ func openDatabase(path string, schema int) (*database, error) {
 		return nil, err
 	}
 	return db, nil
-}
-
-// copyAtRest copies a database and its logs as they were at one instant.
-func copyAtRest(from, to string) error {
-	suffixes := []string{"", "-wal", "-journal"}
-	stamps := func() (all string) {
-		for _, suffix := range suffixes {
-			if info, err := os.Stat(from + suffix); err == nil {
-				all += fmt.Sprintln(suffix, info.Size(), info.ModTime().UnixNano())
-			}
-		}
-		return all
-	}
-	for range copyTries {
-		before := stamps()
-		for _, suffix := range suffixes {
-			_ = os.Remove(to + suffix) // It is there only after an earlier try.
-			if err := copyFile(from+suffix, to+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		if stamps() == before {
-			return nil
-		}
-	}
-	return errChanging
-}
-
-func copyFile(from, to string) error {
-	in, err := openFile(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
 }
 
 func (db *database) checkSchema(wanted int) error {
@@ -165,4 +112,5 @@ func (db *database) each(query string, read func(row *sqlite3.Stmt) error, texts
 func (db *database) close() {
 	_, _ = db.conn.Config(sqlite3.DBCONFIG_NO_CKPT_ON_CLOSE, true)
 	_ = db.conn.Close()
+	db.copied.close()
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Event is one record of a transcript.
@@ -25,6 +26,8 @@ type Event struct {
 	AppendMode   string         `json:"appendMode"`
 
 	Time time.Time `json:"-"`
+	// Odd says that some part of it had an unknown form, and is left out.
+	Odd bool `json:"-"`
 }
 
 // Message is what a user, the model or a tool said.
@@ -70,11 +73,18 @@ func (c *Content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return json.UnmarshalDecode(decoder, &(*c)[0].Text)
 }
 
-// parseEvent takes half of a surrogate pair, as JavaScript leaves when it cuts a string.
+// parseEvent takes half of a surrogate pair, as JavaScript leaves when it cuts a string. Tools and
+// plugins write what they like into an event, so only text that is no JSON object is damage.
 func parseEvent(text []byte, stored time.Time) (*Event, error) {
 	e := &Event{Time: stored}
-	if err := json.Unmarshal(text, e, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
-		return nil, err
+	lenient := json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if err := json.Unmarshal(text, e, lenient); err != nil {
+		if whole := jsontext.Value(text); whole.Kind() != '{' || !whole.IsValid(lenient) {
+			return nil, err
+		}
+		// These semantics pass over what does not fit, and then report the same mistake.
+		e = &Event{Time: stored, Odd: true}
+		_ = json.Unmarshal(text, e, lenient, jsonv1.ReportErrorsWithLegacySemantics(true))
 	}
 	var written time.Time
 	if json.Unmarshal(e.Written, &written) == nil && written.Unix() > 0 {

@@ -65,6 +65,7 @@ func (s *Setting) Items() []*Setting {
 	if !s.is(list, "a list") {
 		return nil
 	}
+	s.read = s.read || len(s.items) == 0
 	return s.items
 }
 
@@ -102,6 +103,9 @@ func (s *Setting) Off() bool { return s.Choice("true", "false") == "false" }
 
 // Number returns zero if it is not set.
 func (s *Setting) Number() float64 {
+	if n, err := strconv.ParseInt(s.Text(), 0, 64); err == nil { // JSON5 has hexadecimal ones.
+		return float64(n)
+	}
 	n, err := strconv.ParseFloat(s.Text(), 64)
 	if s != nil && err != nil {
 		s.wanted = "a number"
@@ -138,7 +142,7 @@ func (s *Setting) unread() (paths []string, touched bool) {
 		below, some := child.unread()
 		paths, touched = append(paths, below...), touched || some
 	}
-	if !touched && s.Path != "" && (s.kind == scalar || len(paths) > 0) {
+	if !touched && s.Path != "" && (s.kind != object || len(paths) > 0) { // An empty list may mean "none".
 		return []string{s.Path}, false
 	}
 	return paths, touched

@@ -72,14 +72,22 @@ func (s *Source) read() (err error) {
 	if s.Config, err = s.readConfig(); err != nil {
 		return err
 	}
-	if s.State, err = readState(filepath.Join(s.Dir, "state", "openclaw.sqlite")); err != nil {
+	state := filepath.Join(s.Dir, "state", "openclaw.sqlite")
+	if s.State, err = readState(state); err != nil {
 		return err
 	}
 	if err := s.readVariables(); err != nil {
 		return err
 	}
 	s.expand(s.Config, false)
-	return s.openAgents()
+	if err := s.openAgents(); err != nil {
+		return err
+	}
+	// It holds limits on commands, so to go on without it could allow more.
+	if _, err := os.Stat(state); err != nil && len(s.Agents) > 0 {
+		return damaged(state, errors.New("it is gone"))
+	}
+	return nil
 }
 
 // Close frees the copies of its databases.
@@ -98,6 +106,16 @@ func (s *Source) LegacyFiles() []string {
 	} {
 		names, _ := fs.Glob(os.DirFS(s.Dir), pattern) // It fails only for a bad pattern.
 		found = append(found, names...)
+	}
+	return found
+}
+
+// OtherFolders lists those that hold something of the user's which has no place in Holdfast.
+func (s *Source) OtherFolders() (found []string) {
+	for _, name := range []string{"browser", "canvas", "extensions", "hooks", "media/inbound", "sandboxes"} {
+		if entries, _ := os.ReadDir(filepath.Join(s.Dir, name)); len(entries) > 0 {
+			found = append(found, filepath.Join(s.Dir, name))
+		}
 	}
 	return found
 }

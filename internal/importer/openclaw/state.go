@@ -89,6 +89,11 @@ type Profile struct {
 	Provider string     `json:"provider"`
 	Key      string     `json:"key"`
 	KeyRef   *Reference `json:"keyRef"`
+
+	// These are not carried, and only blanked out.
+	Token   string `json:"token"`
+	Access  string `json:"access"`
+	Refresh string `json:"refresh"`
 }
 
 // ExecApprovals is the host's own limit on commands, beside the config's.
@@ -166,30 +171,36 @@ func profilesInto(all *[]Profile) func(*sqlite3.Stmt) error {
 	}
 }
 
+// rows are some of a table's, and what a person calls them.
+type rows struct{ name, table, where string }
+
 func (s *State) countOthers(db *database) error {
-	for table, name := range map[string]string{
-		"channel_pairing_requests":          "open pairing requests",
-		"device_pairing_paired":             "paired devices",
-		"mcp_oauth_stores":                  "sign-ins to MCP servers",
-		"operator_approval_standing_grants": "standing approvals",
-		"skill_library_entries":             "skills in the library",
-		"task_runs":                         "records of tasks and job runs",
-		"meeting_transcript_sessions":       "meeting transcripts",
-	} {
-		if err := db.count(table, func(rows int) { s.Others[name] += rows }); err != nil {
+	return db.count(s.Others, []rows{
+		{"open pairing requests", "channel_pairing_requests", "true"},
+		{"paired devices", "device_pairing_paired", "true"},
+		{"sign-ins to MCP servers", "mcp_oauth_stores", "true"},
+		{"standing approvals", "operator_approval_standing_grants", "true"},
+		{"skills in the library", "skill_library_entries", "true"},
+		{"records of tasks and job runs", "task_runs", "true"},
+		{"meeting transcripts", "meeting_transcript_sessions", "true"},
+		{"replies that OpenClaw had yet to send", "delivery_queue_entries", "status = 'pending'"},
+		{"messages that OpenClaw had yet to take up", "channel_ingress_events", "status IN ('pending', 'claimed')"},
+	})
+}
+
+// count adds how many there are of each sort.
+func (db *database) count(counts map[string]int, sorts []rows) error {
+	for _, sort := range sorts {
+		if !db.has(sort.table) {
+			continue
+		}
+		err := db.each(`SELECT count(*) FROM `+sort.table+` WHERE `+sort.where, func(row *sqlite3.Stmt) error {
+			counts[sort.name] += row.ColumnInt(0)
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// count reports a table's rows, if it has any.
-func (db *database) count(table string, report func(rows int)) error {
-	if !db.has(table) {
-		return nil
-	}
-	return db.each(`SELECT count(*) FROM `+table+` HAVING count(*) > 0`, func(row *sqlite3.Stmt) error {
-		report(row.ColumnInt(0))
-		return nil
-	})
 }
