@@ -9,11 +9,13 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/session"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
 // In the real state, 1001 and 1002 are paired on Telegram.
 func TestNoSenderGetsMoreThanTheyHad(t *testing.T) {
+	race.SkipBulk(t)
 	for telegram, wanted := range map[string]string{
 		``: "owners [1001] allow [] paired [telegram:1002 member] groups [none]",
 		`dmPolicy: "allowlist", allowFrom: ["tg:7", "@name", "*"]`:                "owners [] allow [7] paired [] groups [none]",

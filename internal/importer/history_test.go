@@ -22,6 +22,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -68,6 +69,7 @@ func randomEvents(dice *rand.Rand) (events []string) {
 }
 
 func TestEveryImportedTranscriptIsAValidRequestForEveryProvider(t *testing.T) {
+	race.SkipBulk(t)
 	m := newRealMove(t)
 	names := []string{ownersChat, "main:telegram:1002", "main:telegram:-1005000:7"}
 	for seed := range uint64(40) {

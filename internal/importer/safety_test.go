@@ -80,6 +80,7 @@ func TestADryRunWritesNothingAndForetellsTheImport(t *testing.T) {
 }
 
 func TestADamagedSourceIsRefusedBeforeAnythingChanges(t *testing.T) {
+	race.SkipBulk(t)
 	alter := func(file string, change func(string) string) func(*move) {
 		return func(m *move) { m.write(m.theirs(file), change(m.read(m.theirs(file)))) }
 	}

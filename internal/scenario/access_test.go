@@ -157,6 +157,7 @@ func TestACommandFromASenderWhoHasNoneIsPlainText(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.channel(func(c *config.Channel) {
 			c.Owners, c.AllowFrom, c.CommandsFrom = []string{"ann"}, []string{"bob", "cy"}, []string{"bob"}
+			c.Role = config.RoleMember
 		})
 		w.start()
 		for _, sender := range []string{"ann", "bob", "cy"} {
