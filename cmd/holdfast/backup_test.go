@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,8 +17,12 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdfast-gateway/holdfast/api/client"
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
 	"github.com/holdfast-gateway/holdfast/internal/backup"
+	"github.com/holdfast-gateway/holdfast/internal/race"
+	"github.com/holdfast-gateway/holdfast/internal/service"
 )
 
 func busyScript(r *holdfasttest.ModelRequest) holdfasttest.ModelReply {
@@ -70,16 +75,49 @@ func TestABackupTakenUnderLoadRestoresToAStateThatPassesDoctor(t *testing.T) {
 	require.FileExists(t, p.Path("restored", "workspace-main", "note"))
 }
 
+func TestAGatewayThatIsKilledInABackupLeavesNoFileAndNoCustody(t *testing.T) {
+	race.SkipBulk(t)
+	program, err := exec.LookPath("holdfast")
+	require.NoError(t, err)
+	p, err := holdfasttest.NewProcess(t.TempDir(), busyScript, program)
+	require.NoError(t, err)
+	defer p.Close()
+	require.NoError(t, p.Start(t.Context()))
+
+	noise := make([]byte, 24<<20) // more than a connection holds
+	rand.Read(noise)
+	require.NoError(t, os.WriteFile(p.Path("state", "noise"), noise, 0o600))
+	address, err := config.LoadClient(p.Path("holdfast.yaml"))
+	require.NoError(t, err)
+
+	out, kill := t.TempDir(), sync.OnceValue(p.Kill)
+	_, err = backup.Save(t.Context(), out, backup.Keys{}, func(string, int64, int64) { require.NoError(t, kill()) },
+		func(ctx context.Context, to io.Writer) error {
+			return client.New(address).Backup(ctx, to, backup.Request{})
+		})
+	require.ErrorContains(t, err, "no answer from the gateway")
+
+	left, err := os.ReadDir(out)
+	require.NoError(t, err)
+	require.Empty(t, left)
+	require.NoError(t, service.CheckCustody(p.Path("state")))
+	output, err := p.Command(t.Context(), "doctor").Output()
+	require.NoError(t, err, "%s", output)
+}
+
 func TestTriageHandsTheTerminalToTheFirstAgentOnThePath(t *testing.T) {
 	home := t.TempDir()
 	w := newWorld(home, t.Cleanup)
 	for _, name := range []string{"opencode", "pi"} {
-		script := "#!/bin/sh\necho \"" + name + " got $1 [$2] with [$HOLDFAST_AUTH_TOKEN] and [$AGENT_KEY]\"\n"
+		script := "#!/bin/sh\necho \"" + name + " got $1 [$2] with [$HOLDFAST_AUTH_TOKEN$BOT_TOKEN] and [$OPENAI_API_KEY]\"\n"
 		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(script), 0o700))
 	}
+	settings := "providers: {openai: {base_url: '${MODEL_URL}', api_key: '${OPENAI_API_KEY}'}}\n" +
+		"channels: {telegram: {token: '${BOT_TOKEN}', api_url: '${TELEGRAM_URL}'}}\n"
+	require.NoError(t, os.WriteFile(filepath.Join(home, "holdfast.yaml"), []byte(settings), 0o600))
 	triage := func(args ...string) string {
-		cmd := exec.Command("holdfast", append([]string{"triage"}, args...)...)
-		cmd.Env = append(w.env, "PATH="+home, "TMPDIR="+home, "HOLDFAST_AUTH_TOKEN=0123456789abcdefgh", "AGENT_KEY=its own")
+		cmd := exec.Command("holdfast", append([]string{"triage", "--config", filepath.Join(home, "holdfast.yaml")}, args...)...)
+		cmd.Env = append(w.env, "PATH="+home, "TMPDIR="+home, "HOLDFAST_AUTH_TOKEN=0123456789abcdefgh", "OPENAI_API_KEY=its-own-too")
 		terminal, err := pty.Start(cmd)
 		require.NoError(t, err)
 		defer terminal.Close()
@@ -88,7 +126,7 @@ func TestTriageHandsTheTerminalToTheFirstAgentOnThePath(t *testing.T) {
 		return string(output)
 	}
 
-	require.Regexp(t, `opencode got --prompt \[Holdfast.* in `+home+`/holdfast-triage-\d+\.json.*\] with \[\] and \[its own\]`, triage())
+	require.Regexp(t, `opencode got --prompt \[Holdfast.* in `+home+`/holdfast-triage-\d+\.json.*\] with \[\] and \[its-own-too\]`, triage())
 	require.Contains(t, triage("--agent", "pi"), "pi got Holdfast")
 	require.NotContains(t, triage("--json"), "got")
 }
