@@ -11,8 +11,8 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
-    # Go stamps the version from the tag.
+    # Go stamps the version from the tag, even where GOFLAGS says otherwise.
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
