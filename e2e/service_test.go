@@ -76,6 +76,22 @@ func TestAStopEndsWithinTheManagersDeadlineAndItsTurnGoesOn(t *testing.T) {
 	})
 }
 
+func TestDoctorFindsAndMendsAUnitThatWouldKillToolsInADrain(t *testing.T) {
+	g := prepare(t)
+	s := underSystemd(g)
+	g.verb("service", "install", "--no-start")
+	sound := g.read(".config/systemd/user/holdfast.service")
+	harmful := strings.NewReplacer("KillMode=mixed", "KillMode=control-group", "TimeoutStopSec=330", "TimeoutStopSec=90").Replace(sound)
+	require.NoError(t, os.WriteFile(s.unit, []byte(harmful), 0o600))
+
+	found, _ := g.Command(g.ctx, "doctor").CombinedOutput() // Other checks decide its status.
+	require.Regexp(t, `(?s)service +KillMode is control-group.*Cure: .*service +TimeoutStopSec is 1m30s`, string(found))
+	fixed, _ := g.Command(g.ctx, "doctor", "--fix").CombinedOutput()
+
+	require.Equal(t, sound, g.read(".config/systemd/user/holdfast.service"), "%s", fixed)
+	require.NotRegexp(t, `warning +service`, string(fixed))
+}
+
 func TestAStopIsRefusedDuringABackupUnlessItIsForced(t *testing.T) {
 	g := prepare(t)
 	underSystemd(g)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/internal/update"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
@@ -37,6 +37,12 @@ func TestAnUpdateUnderLoadLosesAndRepeatsNothing(t *testing.T) {
 	for i := range people {
 		load.Go(func() { said[i], faults[i] = in.chatAndCall(int64(i+1), done) })
 	}
+	// A backup that begins meanwhile holds the restart off, and fails nothing.
+	endBackup, err := service.TakeCustody(in.folder.StateDir, "backup")
+	require.NoError(t, err)
+	in.reaches(update.Restarting)
+	_, _ = in.Command(in.ctx, "version").Output() // It takes longer than the updater needs to ask.
+	endBackup()
 	in.reaches(update.Verifying)
 	close(done)
 	load.Wait()
@@ -63,6 +69,10 @@ func TestNothingIsStoppedForABadCandidateAFailedCanaryOrTheSameBuild(t *testing.
 	require.NoError(t, os.WriteFile(in.Path("half"), whole[:len(whole)/2], 0o600))
 
 	require.Contains(t, in.failingVerb("update", "--from", "half"), "not a Holdfast binary")
+	endBackup, err := service.TakeCustody(in.folder.StateDir, "backup")
+	require.NoError(t, err)
+	require.Contains(t, in.failingVerb("update", "--from", binary(t)), "backup by pid")
+	endBackup()
 	in.update(update.Current, 0, "--from", binary(t))
 	record := in.update(update.CanaryFailed, 1, "--from", fussy.in(t, binary(t)))
 
@@ -74,8 +84,9 @@ func TestNothingIsStoppedForABadCandidateAFailedCanaryOrTheSameBuild(t *testing.
 func TestABuildWhoseChannelStaysDownIsRolledBackAndTheChatThatAskedIsTold(t *testing.T) {
 	in := install(t)
 	in.Env = []string{"HOLDFAST_UPDATE_FROM=" + deaf.in(t, binary(t)), "HOLDFAST_UPDATE_TIMEOUT=1ms"}
-	// The canary must get past these too.
-	in.Env = append(in.Env, "HOLDFAST_ENCRYPTION_STORE=true", "HOLDFAST_ENCRYPTION_KEY=correct horse battery")
+	// The canary must get past these too, which are only among the config's kept variables.
+	kept := "HOLDFAST_ENCRYPTION_STORE=true\nHOLDFAST_ENCRYPTION_KEY='correct horse battery'\n"
+	require.NoError(t, os.WriteFile(in.Path("holdfast.yaml.env"), []byte(kept), 0o600))
 	in.start()
 	require.NoError(t, os.WriteFile(in.Path("acme.yaml"), []byte("agents: {main: {model: scripted/model}}\ngrants: {providers: [scripted]}"), 0o600))
 	in.verb("tenants", "apply", "acme", "acme.yaml")
@@ -115,6 +126,8 @@ func TestThereIsNoRollbackAfterAMigrationAndItsBackupIsNamed(t *testing.T) {
 	require.True(t, record.RepairSpent)
 	require.EqualError(t, in.Wait(in.ctx), "exit status 79")
 	require.Equal(t, badger.MigrationBackup(in.folder.StateDir, before), record.Backup)
+
+	require.NoFileExists(t, in.Path("state", "updates", "copy", "token"), "putting that copy back would change the operator's token")
 
 	// The way back, as the runbook has it.
 	back := exec.Command("/bin/sh", "-ec", `cp updates/previous "$0.old"; mv "$0.old" "$0"
@@ -189,58 +202,4 @@ func TestDoctorExplainsAndMendsWhatAnUpdaterKilledInEachPhaseHasLeft(t *testing.
 			}
 		})
 	}
-}
-
-// managerScript stands in for systemctl and systemd-run. It takes the directory, and the gateway's program.
-const managerScript = `#!/bin/sh
-cd '%s'
-echo "${0##*/} $*" >> manager.log
-if [ "${0##*/}" = systemd-run ]; then
-	while [ "${1#--}" != "$1" ]; do shift; done
-	exec "$@"
-fi
-pid=$(cat state/lock 2> /dev/null)
-[ -e "/proc/${pid:-0}/exe" ] || pid=0
-case $3 in
-show) printf 'ActiveState=active\nMainPID=%%s\n' "$pid" ;;
-stop) [ "$pid" = 0 ] || kill "$pid" ;;
-start) [ "$pid" != 0 ] || { ONLY_FOR_SERVE=sk-0123456789abcdef '%s' serve >> gateway.log 2>&1 & } ;;
-esac
-`
-
-func TestUnderSystemdTheUpdaterLeavesTheUnitAndTheManagerStartsTheOldBuild(t *testing.T) {
-	in := install(t)
-	require.NoError(t, os.Mkdir(in.Path("bin"), 0o700))
-	in.install(in.Path("bin", "systemctl"), fmt.Sprintf(managerScript, in.Path(), in.program))
-	for _, name := range []string{"systemd-run", "loginctl"} {
-		require.NoError(t, os.Symlink("systemctl", in.Path("bin", name)))
-	}
-	in.Env = []string{"PATH=" + in.Path("bin") + ":/usr/bin:/bin", "ONLY_FOR_SERVE=sk-0123456789abcdef"}
-	in.start()
-	in.answers(alice)
-	in.verb("service", "install", "--no-start")
-	require.NoError(t, os.Remove(in.Path("manager.log")))
-
-	_, end := in.beginUpdate("--from", deaf.in(t, binary(t)))
-	in.reaches(update.Verifying)
-	in.kill()
-	record, _ := end()
-
-	require.Equal(t, update.RolledBack, record.Outcome, record.Summary())
-	require.Regexp(t, `(?s)systemd-run --scope .* update run\n.* stop holdfast.service\n.* start holdfast.service\n`, in.read("manager.log"))
-	in.runs(binary(t))
-}
-
-func TestTheVerbTakesOverFromAnUpdaterThatDiesWithItsGateway(t *testing.T) {
-	in := installed(t)
-	in.Env = []string{"ONLY_FOR_SERVE=sk-0123456789abcdef"}
-
-	_, end := in.beginUpdate("--from", deaf.in(t, binary(t)), "--timeout", "1s")
-	require.NoError(t, syscall.Kill(in.reaches(update.Verifying).Updater, syscall.SIGKILL))
-	in.kill()
-	record, _ := end()
-
-	require.Equal(t, update.RolledBack, record.Outcome, record.Summary())
-	require.True(t, record.Mended)
-	in.runs(binary(t))
 }

@@ -84,6 +84,9 @@ func (a *app) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if boot, err := reviveUpdate(updates, cfg, stops, self); !boot {
+		return err
+	}
 	manager := &supervisor{Supervisor: service.NewSupervisor(os.Getenv), stateDir: cfg.StateDir}
 	go manager.Watch(context.WithoutCancel(ctx), manager.pulse)
 	gateway, err := holdfast.New(cfg, append(builtIn(),
@@ -114,6 +117,11 @@ func (a *app) serve(ctx context.Context) error {
 	case !errors.Is(err, holdfast.ErrRestart):
 		return err
 	}
+	return runAgain(self, stops)
+}
+
+// runAgain runs the program's file as it is now, unless a stop has been asked for.
+func runAgain(self string, stops stopSignals) error {
 	if stops.release() {
 		return nil
 	}

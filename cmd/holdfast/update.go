@@ -75,6 +75,7 @@ func (a *app) update(cmd *cobra.Command, plan update.Plan) error {
 		}
 	}
 
+	cfg.UseKeptNetwork() // So that a download goes the way that the service's requests do.
 	ctx := cmd.Context()
 	plan.ID, plan.Folder, plan.Staged = actors.NewID(time.Now()), update.Folder{StateDir: cfg.StateDir}, true
 	if err := plan.Folder.Stage(ctx, http.DefaultClient, plan.ID, plan.Source); err != nil {
@@ -129,6 +130,9 @@ func (a *app) followUpdate(ctx context.Context, folder update.Folder, id string)
 			end.Record, err = update.Mend(ctx, folder, id, host)
 			show(end.Record)
 		}
+	}
+	if errors.Is(err, update.ErrBusy) { // The next gateway was quicker.
+		end, err = folder.Follow(ctx, id, show)
 	}
 	if err != nil {
 		return fmt.Errorf("%w; `%s` says how the update stands", err, a.suggestion("doctor"))

@@ -44,6 +44,19 @@ func newLauncher(cfg config.Config) (*update.Launcher, error) {
 	return launcher, nil
 }
 
+// reviveUpdate sees to an update that the last gateway died in, and reports whether this build is to boot.
+func reviveUpdate(updates *update.Launcher, cfg config.Config, stops stopSignals, self string) (boot bool, _ error) {
+	switch verdict, err := updates.Revive(cfg.File); {
+	case err != nil:
+		fmt.Fprintf(os.Stderr, "holdfast: an update may be unfinished (%s); run `holdfast doctor`\n", oneLine(err.Error()))
+	case verdict == update.Halt:
+		return false, errLeftStopped
+	case verdict == update.RunFile:
+		return false, runAgain(self, stops)
+	}
+	return true, nil
+}
+
 // updateHost is for a verb, whose terminal is no place for a gateway's log.
 func updateHost(folder update.Folder, site update.Site) (update.Host, error) {
 	return update.NewLocal(folder, site, service.ThisHost(os.Getenv), nil)
@@ -73,7 +86,12 @@ func runUpdater(ctx context.Context) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // That must not end this process too.
 
 	host, err := update.NewLocal(plan.Folder, plan.Site, service.ThisHost(os.Getenv), os.Stderr)
-	if err == nil {
+	switch {
+	case err != nil:
+	case plan.Revive:
+		host.Expect()
+		_, err = update.Revive(ctx, plan, host, func() { greet("") })
+	default:
 		_, err = update.Run(ctx, plan, host, func() { greet("") })
 	}
 	if err != nil && !greeted {

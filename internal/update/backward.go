@@ -22,15 +22,7 @@ func (u *updater) restore(ctx context.Context) (_ string, err error) {
 		if err := u.stopUnlessAnswering(ctx); err != nil {
 			return "", err
 		}
-		now, err := u.host.Footprint()
-		if u.Obstacle, err = obstacle(u.Before, now, err); err != nil {
-			return "", err
-		}
-		u.Obstacle = RollbackFailed
-		if kept, err := SumOf(u.folder.previous()); err != nil || kept != u.Old.SHA256 {
-			return "", fmt.Errorf("%s is no longer the old build", u.folder.previous())
-		}
-		if err := place(u.folder.previous(), u.Site.Program); err != nil {
+		if err := u.putBack(); err != nil {
 			return "", err
 		}
 	}
@@ -40,6 +32,19 @@ func (u *updater) restore(ctx context.Context) (_ string, err error) {
 		return "", err
 	}
 	return u.verify(ctx, u.Old)
+}
+
+// putBack makes the program's file the old build again. No migration may be under way.
+func (u *updater) putBack() error {
+	now, err := u.host.Footprint()
+	if u.Obstacle, err = obstacle(u.Before, now, err); err != nil {
+		return err
+	}
+	u.Obstacle = RollbackFailed
+	if kept, err := SumOf(u.folder.previous()); err != nil || kept != u.Old.SHA256 {
+		return fmt.Errorf("%s is no longer the old build", u.folder.previous())
+	}
+	return place(u.folder.previous(), u.Site.Program)
 }
 
 // obstacle says why the old program could not be trusted with things as they are now.

@@ -1,16 +1,12 @@
 package update
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -61,21 +57,53 @@ func (l *Launcher) Program() (api.Program, error) {
 // Begin implements [api.Updater].
 func (l *Launcher) Begin(cfg config.Config, order api.UpdateOrder) error {
 	plan := Plan{ID: order.ID, Folder: l.folder, Site: l.site, Timeout: cmp.Or(seconds(order.Timeout), cfg.Update.Timeout)}
-	plan.Site.Config, plan.Source = cfg.File, Source{From: cfg.Update.From, SHA256: cfg.Update.SHA256}
+	plan.Source = Source{From: cfg.Update.From, SHA256: cfg.Update.SHA256}
 	if plan.Staged = order.From != ""; plan.Staged {
 		plan.Source = Source{From: order.From}
 		if _, err := os.Stat(l.folder.candidate(order.ID)); err != nil {
 			return fmt.Errorf("no such candidate is in %s; run `holdfast update` on the gateway's machine, with its --config", l.folder.StateDir)
 		}
 	}
-
-	ctx, cancel := context.WithTimeout(context.Background(), recordTime)
-	defer cancel()
-	line := []string{l.site.Program, "update", "run"}
-	if unit := l.service(ctx, cfg.File); unit != nil {
-		plan.Site.Managed, line = true, slices.Concat(outsideOf(ctx, unit), line)
+	if err := service.CheckCustody(l.folder.StateDir); err != nil {
+		return err
 	}
-	return launch(line, plan)
+	return l.start(plan, cfg.File)
+}
+
+// Verdict is what a gateway that is about to boot must do for an update.
+type Verdict int
+
+// The verdicts.
+const (
+	Boot    Verdict = iota
+	RunFile         // the program's file is another build now
+	Halt
+)
+
+// Revive starts a new updater if the last one has died with its gateway. It must be called before the
+// state is opened. After an error the update is left for `holdfast doctor --fix`.
+func (l *Launcher) Revive(configFile string) (Verdict, error) {
+	left, err := l.folder.Unfinished()
+	if left == nil || left.Running || left.Site.PID == os.Getpid() || left.Site.Program != l.site.Program {
+		return Boot, err
+	}
+	running, err := l.build()
+	if err == nil {
+		err = l.start(Plan{ID: left.ID, Folder: l.folder, Site: l.site, Revive: true}, configFile)
+	}
+	if err != nil {
+		return Boot, err
+	}
+
+	if now, err := l.folder.read(left.ID); err != nil {
+		return Boot, err
+	} else if now.Outcome == Stopped {
+		return Halt, nil
+	}
+	if installed, err := SumOf(l.site.Program); err != nil || installed == running {
+		return Boot, err
+	}
+	return RunFile, nil
 }
 
 // Copy implements [api.Updater].
@@ -84,57 +112,6 @@ func (l *Launcher) Copy(ctx context.Context, cfg config.Config, store persistenc
 		return errors.New("no update is waiting for a copy of the state; `holdfast backup create` makes one to keep")
 	}
 	return backup.Source{Config: cfg, Store: store}.Clone(ctx, l.folder.copy())
-}
-
-// service returns the one that runs this very process, or nil.
-func (l *Launcher) service(ctx context.Context, configFile string) *service.Service {
-	if unit, err := l.host.Find(configFile); err == nil {
-		if state, err := unit.State(ctx); err == nil && state.PID == os.Getpid() {
-			return unit
-		}
-	}
-	return nil
-}
-
-// outsideOf returns the words that run a command outside a unit, if this user may do that. Systemd
-// kills all that is inside when the gateway ends, which is when the updater is needed.
-func outsideOf(ctx context.Context, unit *service.Service) []string {
-	scope := []string{"systemd-run", "--scope", "--quiet", "--collect", "--no-ask-password"}
-	if !unit.System {
-		scope = append(scope, "--user")
-	}
-	if unit.Manager != "systemd" || exec.CommandContext(ctx, scope[0], append(scope[1:], "true")...).Run() != nil {
-		return nil
-	}
-	return scope
-}
-
-func launch(line []string, plan Plan) error {
-	text, err := json.Marshal(plan)
-	if err != nil {
-		return err
-	}
-	cmd := exec.Command(line[0], line[1:]...)
-	// Its own session keeps it from the terminal's signals, and from launchd's.
-	cmd.Stdin, cmd.Stderr, cmd.SysProcAttr = bytes.NewReader(text), os.Stderr, &syscall.SysProcAttr{Setsid: true}
-	output, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return fmt.Errorf("start the updater: %w", err)
-	}
-
-	var greeting Greeting
-	err = json.NewDecoder(output).Decode(&greeting)
-	go func() { _ = cmd.Wait() }() // Its record says how it ended.
-	switch {
-	case err != nil:
-		return errors.New("the updater ended before it began; the gateway's log says why")
-	case greeting.Refusal != "":
-		return errors.New(greeting.Refusal)
-	}
-	return nil
 }
 
 // Report waits for an update's end, or its updater's, and says how it went.

@@ -57,6 +57,9 @@ func NewLocal(folder Folder, site Site, machine service.Host, log *os.File) (*Lo
 	}, nil
 }
 
+// Expect says that the site's gateway is there, though it does not hold the state yet.
+func (l *Local) Expect() { l.pid = l.site.PID }
+
 // Look implements [Host].
 func (l *Local) Look(ctx context.Context) (Sight, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,10 @@ func (l *Local) Canary(ctx context.Context, program string) (string, error) {
 		return "", fmt.Errorf("copy the state: %w", err)
 	}
 	found, err := l.rehearse(ctx, program)
+	if err == nil {
+		// The canary has made a token of its own, which must not replace the operator's if the copy is put back.
+		err = os.RemoveAll(filepath.Join(l.folder.copy(), "token"))
+	}
 	if err != nil {
 		return "", err
 	}

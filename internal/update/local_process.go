@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/api/client"
+	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
 
@@ -20,6 +21,7 @@ const (
 	stopTime = 5 * time.Minute
 	// managerTime covers a manager's own wait before it restarts a service, which is 10 s for launchd.
 	managerTime = 15 * time.Second
+	custodyTime = time.Hour
 )
 
 // process returns the gateway's pid, or zero if it has ended. A gateway that restarts in
@@ -37,6 +39,8 @@ func (l *Local) process() int {
 
 // Restart implements [Host]. The gateway keeps its pid, so a service manager sees no exit.
 func (l *Local) Restart(ctx context.Context) error {
+	// A backup that has begun since the update did would have this refused, which is no fault of either build.
+	await(ctx, custodyTime, func() bool { return service.CheckCustody(l.folder.StateDir) == nil })
 	restart, err := l.gateway.Restart(ctx)
 	if client.Temporary(err) {
 		return nil // It is ending already.
@@ -83,7 +87,8 @@ func (l *Local) Start(ctx context.Context) error {
 
 // Stop implements [Host].
 func (l *Local) Stop(ctx context.Context) error {
-	if l.manager != nil {
+	// From inside the unit that would end this process too, and leave nobody to start the next gateway.
+	if l.manager != nil && !l.site.Confined {
 		_ = l.manager.Stop(ctx) // If it refuses this user, the signals remain.
 	}
 	l.awaited = time.Time{}

@@ -77,6 +77,10 @@ type Site struct {
 	Config  string   `json:"config,omitempty"`
 	// Managed says that a service manager runs it.
 	Managed bool `json:"managed,omitempty"`
+	// Confined says that the updater is inside the manager's unit, and so ends with the gateway.
+	Confined bool `json:"confined,omitempty"`
+	// PID is the gateway's, which a restart in place keeps.
+	PID int `json:"pid,omitempty"`
 }
 
 // Check is something that an update has tried.

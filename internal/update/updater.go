@@ -29,7 +29,7 @@ type Host interface {
 	Watch(ctx context.Context) (lap func() time.Duration)
 }
 
-// Plan is an update that has not begun.
+// Plan is an update that has not begun, or one to revive.
 type Plan struct {
 	ID     string `json:"id"`
 	Folder Folder `json:"folder"`
@@ -38,6 +38,8 @@ type Plan struct {
 	// Staged says that [Folder.Stage] has been called, so that the source is only a label.
 	Staged  bool          `json:"staged"`
 	Timeout time.Duration `json:"timeout"`
+	// Revive says that the update is on record already, and that the site's gateway waits to boot.
+	Revive bool `json:"revive,omitempty"`
 }
 
 // updater takes one update from phase to phase. It holds the folder's lock.
@@ -81,6 +83,11 @@ func Run(ctx context.Context, plan Plan, host Host, begun func()) (Record, error
 
 // Mend ends an update whose updater was killed. One that had not replaced the program is given up.
 func Mend(ctx context.Context, folder Folder, id string, host Host) (Record, error) {
+	return takeOver(ctx, folder, id, host, func(u *updater) error { return u.save() })
+}
+
+// takeOver calls first once it knows where the update stands, and then runs that to its end.
+func takeOver(ctx context.Context, folder Folder, id string, host Host, first func(*updater) error) (Record, error) {
 	unlock, err := folder.lock(ctx)
 	if err != nil {
 		return Record{}, err
@@ -94,7 +101,7 @@ func Mend(ctx context.Context, folder Folder, id string, host Host) (Record, err
 	u.Mended, u.Updater = true, os.Getpid()
 	_ = os.Remove(draftOf(u.Site.Program)) // There is one only after a kill in the middle of a copy.
 	u.takeUp(ctx)
-	if err = u.save(); err == nil {
+	if err = first(u); err == nil {
 		err = u.run(ctx)
 	}
 	return u.Record, err

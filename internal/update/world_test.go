@@ -25,8 +25,8 @@ type world struct {
 
 	// What is wrong with the new build.
 	failsCanary, crashes, deaf, migrates, hidesFormat, curable bool
-	// oldIsDeaf counts once the gateway has restarted.
-	oldIsDeaf bool
+	// What is wrong with the old one, once the gateway has restarted.
+	oldIsDeaf, oldCrashes bool
 
 	// fuse is how many more moments pass before the updater is killed. Each call has one before it and one after.
 	fuse int
@@ -99,6 +99,9 @@ func (w *world) boot() {
 	switch {
 	case w.running == "old":
 		require.Equal(w.t, 1, w.footprint.Format, "the old build was run on a migrated state")
+		if w.oldCrashes {
+			w.running = ""
+		}
 		return
 	case w.migrates:
 		w.footprint.Format = 2
