@@ -1,4 +1,4 @@
-// Package deploy tests the dashboard and the alert rules against the gateway and Prometheus.
+// Package deploy tests the dashboard and the alert rules against the gateway and Prometheus, and the source for each platform of a release.
 package deploy
 
 import (

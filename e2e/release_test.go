@@ -68,7 +68,7 @@ func TestAReleaseHasFourArchivesAndThisMachinesPassesTheDrill(t *testing.T) {
 	}
 }
 
-func TestInstalledFromAGitURLTheBinaryPassesTheDrill(t *testing.T) {
+func TestAReleaseThatIsInstalledFromAGitURLPassesTheDrill(t *testing.T) {
 	clone, bin := tagged(t, "v0.9.9"), t.TempDir()
 	// By its commit, since the module cache would keep a tag's first content for good.
 	commit := outside(t, clone, nil, "git", "rev-parse", "HEAD")

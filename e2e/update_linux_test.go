@@ -181,6 +181,9 @@ func TestDoctorExplainsAndMendsWhatAnUpdaterKilledInEachPhaseHasLeft(t *testing.
 			if left.Phase == update.Verifying {
 				in.killGateway() // As a power cut would.
 			}
+			if left.Phase == update.Canary {
+				in.failingVerb("serve") // A second gateway leaves the first one's update alone.
+			}
 
 			explained, _ := in.Command(in.ctx, "doctor").CombinedOutput()
 			require.Contains(t, string(explained), `killed in the phase "`+string(left.Phase))

@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/internal/backup"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/persistence"
+	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
 
 // recordTime is how long an updater may take to store its record.
@@ -86,6 +87,9 @@ func (l *Launcher) Revive(configFile string) (Verdict, error) {
 	left, err := l.folder.Unfinished()
 	if left == nil || left.Running || left.Site.PID == os.Getpid() || left.Site.Program != l.site.Program {
 		return Boot, err
+	}
+	if _, held := badger.Holder(l.folder.StateDir); held {
+		return Boot, nil // The update's gateway lives, and this one will be refused the state.
 	}
 	running, err := l.build()
 	if err == nil {
