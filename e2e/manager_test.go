@@ -26,6 +26,8 @@ exit "$status"
 type manager struct {
 	g   *gateway
 	bin string
+	// group is the test's process group. It is taken once, since a test may change what g.Command reads.
+	group *syscall.SysProcAttr
 
 	mu      sync.Mutex
 	cmd     *exec.Cmd // nil unless it runs
@@ -36,7 +38,7 @@ type manager struct {
 
 // newManager leaves the gateway's verbs no PATH but its own programs, so none reaches a real manager.
 func newManager(g *gateway) *manager {
-	m := &manager{g: g, bin: g.t.TempDir()}
+	m := &manager{g: g, bin: g.t.TempDir(), group: g.Command(g.ctx).SysProcAttr}
 	require.NoError(g.t, os.Symlink("/bin/sh", filepath.Join(m.bin, "sh")))
 	g.Env = append(g.Env, "PATH="+m.bin)
 	g.t.Cleanup(func() {
@@ -74,7 +76,7 @@ func (m *manager) spawn(argv, env []string) error {
 	defer log.Close()
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stderr = "/", append(env, "GORACE=atexit_sleep_ms=0"), log
-	cmd.SysProcAttr = m.g.Command(m.g.ctx).SysProcAttr
+	cmd.SysProcAttr = m.group
 
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-gateway/holdfast/internal/doctor"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 )
 
 type story struct {
@@ -62,6 +63,7 @@ func TestAnUpdateEndsAsItsBuildDeserves(t *testing.T) {
 }
 
 func TestAnUpdaterKilledAtAnyMomentIsMendedThoughThatIsKilledToo(t *testing.T) {
+	race.SkipBulk(t)
 	for name, s := range stories() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
