@@ -53,8 +53,11 @@ func (m *machine) runEnded(tx *tx, result *task.Ended) {
 		text = result.Text
 		j.forgive()
 	}
-	if text != "" {
-		run.Delivery = m.post(tx, text)
+	if asOf := tx.Now; text != "" {
+		if run.Started.Before(tx.DoubtBefore) && !result.State.Unfinished() {
+			asOf = tx.DoubtBefore.Add(-time.Nanosecond) // The gateway that was backed up has posted it, unless that died first.
+		}
+		run.Delivery = m.post(tx, text, asOf)
 	}
 
 	tx.Announce(runOver(m.record(tx, run)))
@@ -143,7 +146,7 @@ func (m *machine) retryOnce(tx *tx, run Run, result *task.Ended, text string) st
 }
 
 // post puts text in the job's chat and in that chat's transcript, and returns the delivery's id.
-func (m *machine) post(tx *tx, text string) string {
+func (m *machine) post(tx *tx, text string, asOf time.Time) string {
 	j := m.Job
 	session.Publish(&tx.Writes, j.Session, session.Post{Job: m.id, Text: text})
 	if j.Origin.Route == nil {
@@ -151,7 +154,7 @@ func (m *machine) post(tx *tx, text string) string {
 	}
 	// In the session's name, so that a failure is heard even once the job is gone.
 	from := delivery.Origin{Kind: session.KindName, Name: string(j.Session)}
-	return m.service.deliveries.QueueFor(&tx.Writes, from, *j.Origin.Route, delivery.Reply, text)
+	return m.service.deliveries.QueueFor(&tx.Writes, from, *j.Origin.Route, text, asOf)
 }
 
 // fact is something that a job has committed, for the log and the metrics.

@@ -29,7 +29,7 @@ func (m *machine) comeDue(tx *tx) {
 		m.skip(tx, Run{Slot: first, Slots: skipped}, why)
 	}
 	if len(chosen) == 0 && j.Schedule.Once() {
-		m.post(tx, fmt.Sprintf("Your scheduled job %q did not run, because %s.", j.Name, why))
+		m.post(tx, fmt.Sprintf("Your scheduled job %q did not run, because %s.", j.Name, why), tx.Now)
 	}
 	if len(chosen) > 0 {
 		m.makeRoom(tx, chosen)

@@ -96,6 +96,8 @@ type resend struct {
 	// the operator, who needs no answer in the chat.
 	Batch    string `json:"batch,omitempty"`
 	Delivery string `json:"delivery,omitempty"`
+
+	Asked time.Time `json:"asked,omitzero"`
 }
 
 func laneName(route Route) string { return route.Channel + ":" + route.StableChat() }

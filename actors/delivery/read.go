@@ -167,6 +167,7 @@ func (s *Service) SendAgain(ctx context.Context, tenant persistence.Tenant, id s
 		return fmt.Errorf("%w: it is %s, and only a reply that failed, expired or is in doubt is kept, for 7 days", ErrNotHeld, detail.Result)
 	}
 	for _, asked := range resendsOf(detail.Receipts) {
+		asked.Asked = s.runtime.Scheduler.Now()
 		if err := s.lanes.Offer(ctx, tenant, laneName(asked.Route), message{Resend: &asked}); err != nil {
 			return err
 		}

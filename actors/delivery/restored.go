@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -10,6 +11,8 @@ const restoredText = "I was restored from a backup, and cannot tell whether %d e
 // doubtRestored ends the pieces at the head of the lane that the gateway which was backed
 // up may have sent. Replies are held, and the chat hears of them once for each thread.
 func (l *lane) doubtRestored(tx *tx) {
+	l.Resends = slices.DeleteFunc(l.Resends, func(r resend) bool { return r.Asked.Before(tx.DoubtBefore) }) // What they ask for stays held.
+
 	var doubted []overdue
 	for next := l.head(tx); next != nil && next.predates(tx.DoubtBefore) && !tx.Full(); next = l.head(tx) {
 		l.pull(tx)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/sirupsen/logrus"
 
@@ -41,24 +42,26 @@ func New(runtime *actors.Runtime, boot int, sender Sender, hooks func(persistenc
 // and returns the delivery's id. It is split here, unless hooks are to see it
 // first. Any buttons go under its last part.
 func (s *Service) Queue(w *actors.Writes, route Route, class Class, markdown string, buttons ...Button) string {
-	return s.QueueFor(w, Origin{Kind: w.Self().Kind, Name: w.Self().Name}, route, class, markdown, buttons...)
+	from := Origin{Kind: w.Self().Kind, Name: w.Self().Name}
+	return s.queue(w, piece{Class: class, Route: route, From: from, Part: Part{Text: markdown, Buttons: buttons}, Queued: w.Now})
 }
 
-// QueueFor is [Service.Queue] in the name of another actor, which is told if the delivery fails.
-func (s *Service) QueueFor(w *actors.Writes, from Origin, route Route, class Class, markdown string, buttons ...Button) string {
-	return s.queue(w, piece{Class: class, Route: route, From: from, Part: Part{Text: markdown, Buttons: buttons}})
+// QueueFor is [Service.Queue] for a [Reply] in the name of another actor, which is told if the delivery fails.
+// It counts as queued at a time, by which a restored lane tells whether it may have been sent already.
+func (s *Service) QueueFor(w *actors.Writes, from Origin, route Route, markdown string, asOf time.Time) string {
+	return s.queue(w, piece{Class: Reply, Route: route, From: from, Part: Part{Text: markdown}, Queued: asOf})
 }
 
 // QueueFiles is [Service.Queue] for a [Reply] whose text, which may be empty, is
 // followed by files. Their blobs must be in the store already.
 func (s *Service) QueueFiles(w *actors.Writes, route Route, markdown string, files []File) string {
 	from := Origin{Kind: w.Self().Kind, Name: w.Self().Name}
-	return s.queue(w, piece{Class: Reply, Route: route, From: from, Part: Part{Text: markdown}, Files: files})
+	return s.queue(w, piece{Class: Reply, Route: route, From: from, Part: Part{Text: markdown}, Files: files, Queued: w.Now})
 }
 
 // queue takes all of a delivery as one piece.
 func (s *Service) queue(w *actors.Writes, p piece) string {
-	p.Delivery, p.Queued = w.NewID(), w.Now
+	p.Delivery = w.NewID()
 
 	parts := []Part{p.Part}
 	if p.Whole = p.Class == Reply && s.hooks(w.Self().Tenant).SeesReplies(); !p.Whole {
@@ -87,7 +90,7 @@ func (s *Service) split(tenant persistence.Tenant, route Route, markdown string,
 // Resend asks, as part of the caller's step, for something that is held for a thread
 // to be sent again: the batch that a warning's button names, or else the newest.
 func Resend(w *actors.Writes, route Route, words string) {
-	asked := resend{Route: route}
+	asked := resend{Route: route, Asked: w.Now}
 	if batchName.MatchString(words) {
 		asked.Batch = words
 	}

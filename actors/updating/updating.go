@@ -4,6 +4,7 @@ package updating
 
 import (
 	"context"
+	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
@@ -38,12 +39,13 @@ func Register(runtime *actors.Runtime, needs Needs) {
 
 // Ask has an update begin, as part of a session's step. The route is nil for an API caller.
 func Ask(w *actors.Writes, name session.Name, route *delivery.Route) {
-	w.Send(KindName, w.NewID(), actors.Encode(asker{Session: name, Route: route}))
+	w.Send(KindName, w.NewID(), actors.Encode(asker{Session: name, Route: route, Asked: w.Now}))
 }
 
 type asker struct {
 	Session session.Name    `json:"session"`
 	Route   *delivery.Route `json:"route,omitempty"`
+	Asked   time.Time       `json:"asked,omitzero"`
 }
 
 // follow waits for the update's end.
@@ -68,7 +70,11 @@ func (s *sentinel) Receive(_ *tx, from asker) error {
 }
 
 func (s *sentinel) Advance(tx *tx) {
-	if s.Asker != nil && !s.following && tx.Phase == actors.Running {
+	switch {
+	case s.Asker == nil || s.following:
+	case s.Asker.Asked.Before(tx.DoubtBefore):
+		s.Return(tx, "I was restored from a backup, and cannot tell what became of your update. Send /update if you still want it.")
+	case tx.Phase == actors.Running:
 		tx.Start(follow{begin: !s.Begun})
 		s.Begun, s.following = true, true
 	}
@@ -78,7 +84,7 @@ func (s *sentinel) Return(tx *tx, report string) {
 	session.Publish(&tx.Writes, s.Asker.Session, session.Post{Text: report})
 	if route := s.Asker.Route; route != nil {
 		from := delivery.Origin{Kind: session.KindName, Name: string(s.Asker.Session)}
-		s.deliveries.QueueFor(&tx.Writes, from, *route, delivery.Reply, report)
+		s.deliveries.QueueFor(&tx.Writes, from, *route, report, tx.Now)
 	}
 	s.Asker, s.Begun, s.following = nil, false, false
 }

@@ -221,6 +221,45 @@ func TestAJobThatRunsOnceIsNotRunAgainByARestore(t *testing.T) {
 	}
 }
 
+func TestABackupBetweenAnyTwoCommitsOfAJobOrAResendRepeatsNoMessage(t *testing.T) {
+	begin := map[string]func(*world) (then func()){
+		"a job": func(w *world) func() {
+			w.schedule(`"at":"2000-01-01T00:01:00Z","message":"job-a"`)
+			return func() { w.pass(2 * time.Minute) }
+		},
+		"a resend": func(w *world) func() {
+			w.chat.before.set(on("done-a", answering(delivery.Outcome{Status: delivery.Permanent})))
+			w.chat.say("ann", "job-a")
+			w.chat.before.clear()
+			return func() { w.chat.say("ann", "/resend") }
+		},
+	}
+	for name, prepare := range begin {
+		for at := range race.Either[int64](8, 3) {
+			scenario(t, func(w *world) {
+				w.start()
+				then := prepare(w)
+				var seen atomic.Int64
+				restoreIt := w.backUp()
+				w.disk.commit.set(func(*persistence.Commit) fate {
+					if seen.Add(1) == at+1 {
+						restoreIt = w.backUp()
+					}
+					return applied
+				})
+				then()
+				w.disk.commit.clear()
+
+				restoreIt()
+				w.start()
+				w.resumeRestored()
+				w.pass(time.Hour)
+				require.Len(w, w.chat.having("ann", "done-a"), 1, "%s, backed up at commit %d", name, at)
+			})
+		}
+	}
+}
+
 func TestAFaultAtAnyCommitOfAResumeRepeatsNothing(t *testing.T) {
 	commits := race.Either[int64](14, 3) // 14 is more than a resume and what follows it take.
 	for _, name := range slices.Sorted(maps.Keys(faults)) {
