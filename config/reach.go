@@ -67,8 +67,29 @@ func (c Config) checkNesting(r *report) {
 	}
 }
 
+// Exposure returns the folder through which a confined agent could read what is at an absolute path, or "".
+func (c Config) Exposure(path string) string {
+	around := enclosureOf(path)
+	folders := []string{filepath.Join(c.StateDir, "members"), filepath.Join(c.StateDir, "skills"), filepath.Dir(c.TenantDir("any"))}
+	for _, id := range slices.Sorted(maps.Keys(c.Agents)) {
+		a := c.Agents[id]
+		if folders = append(folders, a.SkillDirs...); a.Access != AccessFull {
+			folders = append(folders, a.Workspace)
+		}
+	}
+	if !around.includes(c.StateDir) { // The sandbox leaves that out of a folder around it.
+		folders = append(folders, c.Sandbox.Readable...)
+	}
+
+	if i := slices.IndexFunc(folders, around.includes); i >= 0 {
+		return folders[i]
+	}
+	return ""
+}
+
 // checkKeyFiles refuses a key that an agent's file tools could read. Whoever has it is a node.
 func (c Config) checkKeyFiles(r *report) {
+	c.Sandbox.Readable = nil // The sandbox leaves keys out of those.
 	for _, file := range c.KeyFiles() {
 		at := key{"store", "url"}
 		switch file {
@@ -77,13 +98,7 @@ func (c Config) checkKeyFiles(r *report) {
 		case c.Cluster.EtcdKey:
 			at = key{"cluster", "etcd_key"}
 		}
-		open := []string{filepath.Join(c.StateDir, "members"), filepath.Join(c.StateDir, "skills"), filepath.Dir(c.TenantDir("any"))}
-		for _, a := range c.Agents {
-			if open = append(open, a.SkillDirs...); a.Access != AccessFull {
-				open = append(open, a.Workspace)
-			}
-		}
-		if slices.ContainsFunc(open, enclosureOf(file).includes) {
+		if c.Exposure(file) != "" {
 			r.add(at, "names a key in a workspace or among skills, where an agent could read it", "keep keys elsewhere, such as beside the config file")
 		}
 	}
