@@ -105,6 +105,13 @@ func (r routes) getCluster(ctx context.Context, _ caller, _ *struct{}) (*body[Cl
 	return &body[Cluster]{cluster}, nil
 }
 
+func (s *server) nodeName() string {
+	if s.Runtime.Cluster == nil {
+		return ""
+	}
+	return s.Runtime.Cluster.Name()
+}
+
 func (s *server) roster(ctx context.Context) (persistence.Roster, error) {
 	return s.Runtime.Store.(persistence.Shared).Roster(ctx)
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"os"
 	"time"
@@ -48,6 +49,7 @@ type Status struct {
 	Caps  []meter.Cap `json:"caps,omitempty"`
 
 	Storage string         `json:"storage,omitempty" doc:"Why the store takes no new work."`
+	Outside string         `json:"outside,omitempty" doc:"Why the node is not in its cluster."`
 	Faults  []actors.Fault `json:"faults"`
 }
 
@@ -81,15 +83,16 @@ func (r routes) statusRoutes() {
 
 // Restart is a restart that has begun.
 type Restart struct {
-	Boot  int `json:"boot" doc:"The boot that is ending."`
-	Drain int `json:"drain_seconds" doc:"The longest that it may take to end."`
+	Boot  int    `json:"boot" doc:"The boot that is ending."`
+	Node  string `json:"node,omitempty" doc:"The one that restarts, in a cluster."`
+	Drain int    `json:"drain_seconds" doc:"The longest that it may take to end."`
 }
 
 func (r routes) restart(context.Context, caller, *struct{}) (*body[Restart], error) {
 	if err := r.Restart(); err != nil {
 		return nil, &problem{status: http.StatusConflict, code: "cannot_restart", message: err.Error()}
 	}
-	return &body[Restart]{Restart{Boot: r.Guardian.Boot(), Drain: int(r.operator().Config.Recovery.Drain.Seconds())}}, nil
+	return &body[Restart]{Restart{Boot: r.Guardian.Boot(), Node: r.nodeName(), Drain: int(r.operator().Config.Recovery.Drain.Seconds())}}, nil
 }
 
 func (r routes) getStatus(ctx context.Context, who caller, _ *struct{}) (*body[Status], error) {
@@ -130,14 +133,14 @@ func (r routes) getStatus(ctx context.Context, who caller, _ *struct{}) (*body[S
 
 func (r routes) describeHost(status *Status, current *Current) {
 	status.PID, status.StateDir, status.Startup = os.Getpid(), current.Config.StateDir, current.Problems
-	if r.Runtime.Cluster != nil {
-		status.Node = r.Runtime.Cluster.Name()
-	}
+	status.Node = r.nodeName()
 	status.Config.File, status.Config.Digest = current.Config.File, current.Config.Digest
 	status.Operation = new(r.Operations.Describe())
 	status.SessionsInMemory = r.Runtime.InMemory(session.KindName)
 	status.TurnsRunning, status.TurnsWaiting = r.Sessions.Load()
-	if err := r.Runtime.Ready(); err != nil {
+	if err := r.Runtime.Ready(); errors.Is(err, actors.ErrOutside) {
+		status.Outside = err.Error()
+	} else if err != nil {
 		status.Storage = err.Error()
 	}
 	if current.Rejected != nil {

@@ -1,10 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/holdfast-gateway/holdfast/api"
 )
@@ -14,18 +16,27 @@ func (c *Client) Status(ctx context.Context) (api.Status, error) {
 	return call[api.Status](ctx, c, request{path: []string{"status"}})
 }
 
+// Cluster lists the gateway's nodes.
+func (c *Client) Cluster(ctx context.Context) (api.Cluster, error) {
+	return call[api.Cluster](ctx, c, request{path: []string{"cluster"}})
+}
+
 // Restart begins a drain and a restart.
 func (c *Client) Restart(ctx context.Context) (api.Restart, error) {
 	return call[api.Restart](ctx, c, request{method: http.MethodPost, path: []string{"restart"}})
 }
 
-// Recovery lists all that a boot found cut short. Zero means the boot that is running.
+// Recovery lists all that a boot found cut short. Zero means the boots that are running.
 func (c *Client) Recovery(ctx context.Context, boot int) (api.RecoveryPage, error) {
 	var whole api.RecoveryPage
 	query := url.Values{"boot": {strconv.Itoa(boot)}}
 	cases, err := collect(ctx, c, []string{"recovery"}, query, func(page api.RecoveryPage) ([]api.Recovered, string) {
 		whole = page
-		query.Set("boot", strconv.Itoa(page.Boot)) // A restart between pages must not change the subject.
+		var shown []string
+		for _, number := range page.Shown {
+			shown = append(shown, strconv.Itoa(number))
+		}
+		query.Set("boot", cmp.Or(strings.Join(shown, ","), strconv.Itoa(page.Boot))) // A restart between pages must not change the subject.
 		return page.Cases, page.Next
 	})
 	whole.Cases = cases

@@ -73,6 +73,7 @@ func (a *app) rootCommand() *cobra.Command {
 		ofTheHost(a.suspendCommand()),
 		ofTheHost(a.resumeCommand()),
 		ofTheHost(a.serviceCommand()),
+		ofTheHost(a.clusterCommand()),
 		a.recoveryCommand(),
 		a.sessionsCommand(),
 		a.approvalsCommand(),

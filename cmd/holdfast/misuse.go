@@ -62,15 +62,16 @@ func noSuchVerb(cmd *cobra.Command, args []string) error {
 	return misuse(cmd, "unknown command %q; after `%s` comes one of: %s", args[0], cmd.CommandPath(), strings.Join(verbs, ", "))
 }
 
-// namedArgs accepts the arguments that follow the verb in the command's Use. Those in brackets may be left out.
+// namedArgs accepts the arguments that follow the verb in the command's Use. Those in brackets may be left
+// out, and one that ends in dots repeated.
 func namedArgs(cmd *cobra.Command, args []string) error {
 	names := strings.Fields(cmd.Use)[1:]
-	if len(args) > len(names) {
+	if len(args) > len(names) && !strings.HasSuffix(cmd.Use, "...") {
 		return fmt.Errorf("unexpected argument %q", args[len(names)])
 	}
 	for i, name := range names {
 		if i >= len(args) && name[0] != '[' || i < len(args) && args[i] == "" {
-			return fmt.Errorf("%s is missing", name)
+			return fmt.Errorf("%s is missing", strings.TrimSuffix(name, "..."))
 		}
 	}
 	return nil

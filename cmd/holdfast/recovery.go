@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/api/client"
 )
@@ -35,35 +34,52 @@ func (a *app) recoveryCommand() *cobra.Command {
 }
 
 func (a *app) printRecovery(w io.Writer, report api.RecoveryPage) {
-	heading, known := describeBoot(report)
-	fmt.Fprintln(w, heading)
-	if len(report.Cases) == 0 {
-		if known {
-			fmt.Fprintln(w, "It found nothing cut short.")
-		}
-		return
+	known := false
+	for _, number := range report.Shown {
+		heading, found := describeBoot(number, report.Boots)
+		fmt.Fprintln(w, heading)
+		known = known || found
 	}
-
-	t := table{{"SESSION", "DURING", "ATTEMPTS", "IN DOUBT", "OUTCOME", "DELIVERY"}}
-	for _, c := range report.Cases {
-		t.add(c.Session, strings.TrimSpace(c.During+" "+c.Tool), strconv.Itoa(c.Attempts), cmp.Or(strings.Join(c.Doubts, ", "), "-"),
-			cmp.Or(c.Outcome, "-"), cmp.Or(strings.TrimSpace(string(c.Delivered)+" "+c.Delivery), "-"))
+	switch {
+	case len(report.Cases) > 0:
+		printCases(w, report.Cases)
+		fmt.Fprintf(w, "`%s` and `%s` have the details.\n", a.suggestion("sessions", "show", "NAME"), a.suggestion("deliveries", "show", "ID"))
+	case len(report.Shown) > 1:
+		fmt.Fprintln(w, "They found nothing cut short.")
+	case known:
+		fmt.Fprintln(w, "It found nothing cut short.")
 	}
-	t.print(w)
-	fmt.Fprintf(w, "`%s` and `%s` have the details.\n", a.suggestion("sessions", "show", "NAME"), a.suggestion("deliveries", "show", "ID"))
 }
 
-func describeBoot(report api.RecoveryPage) (_ string, known bool) {
-	i := slices.IndexFunc(report.Boots, func(b guardian.Boot) bool { return b.Number == report.Boot })
+func printCases(w io.Writer, cases []api.Recovered) {
+	t := table{{"SESSION", "DURING", "ATTEMPTS", "IN DOUBT", "OUTCOME", "DELIVERY"}}
+	if cases[0].Node != "" {
+		t[0] = append(t[0], "NODE")
+	}
+	for _, c := range cases {
+		cells := []string{
+			c.Session, strings.TrimSpace(c.During + " " + c.Tool), strconv.Itoa(c.Attempts), cmp.Or(strings.Join(c.Doubts, ", "), "-"),
+			cmp.Or(c.Outcome, "-"), cmp.Or(strings.TrimSpace(string(c.Delivered)+" "+c.Delivery), "-"), c.Node,
+		}
+		t.add(cells[:len(t[0])]...)
+	}
+	t.print(w)
+}
+
+func describeBoot(number int, boots []api.Boot) (_ string, known bool) {
+	i := slices.IndexFunc(boots, func(b api.Boot) bool { return b.Number == number })
 	if i < 0 {
-		return fmt.Sprintf("Boot %d is not among the last %d.", report.Boot, len(report.Boots)), false
+		return fmt.Sprintf("Boot %d is not among the last %d.", number, len(boots)), false
 	}
-	text := fmt.Sprintf("Boot %d started at %s", report.Boot, localTime(report.Boots[i].Started))
-	switch {
-	case i == 0:
-		return text + ".", true
-	case report.Boots[i-1].Stopped:
-		return text + ", after a requested stop.", true
+	text := fmt.Sprintf("Boot %d started at %s", number, localTime(boots[i].Started))
+	if boots[i].Node != "" {
+		text += " on " + oneLine(boots[i].Node)
 	}
-	return text + ", after a crash.", true
+	switch boots[i].After {
+	case "stop":
+		text += ", after a requested stop"
+	case "crash":
+		text += ", after a crash"
+	}
+	return text + ".", true
 }

@@ -52,7 +52,7 @@ func awaitBoot(ctx context.Context, gateway *client.Client, restart api.Restart)
 	for ; time.Since(began) < time.Duration(restart.Drain)*time.Second+bootPatience; time.Sleep(restartPoll) {
 		status, err := gateway.Status(ctx)
 		switch {
-		case err == nil && status.Boot.Boot > restart.Boot:
+		case err == nil && status.Boot.Boot > restart.Boot && status.Node == restart.Node && status.Outside == "":
 			return status, nil
 		case err != nil && !client.Temporary(err):
 			return status, err

@@ -52,6 +52,7 @@ func (a *app) printStatus(w io.Writer, s api.Status) {
 		t.add("Problem", problem)
 	}
 	addIf("Storage", s.Storage)
+	addIf("Cluster", s.Outside)
 	addIf("Recovery", s.Boot.Problem)
 	for _, problem := range s.Startup {
 		t.add("At boot", problem)
@@ -66,6 +67,7 @@ func (a *app) printStatus(w io.Writer, s api.Status) {
 		gateway, boot = fmt.Sprintf("%s, pid %d", gateway, s.PID), fmt.Sprintf("%s; unfinished work found: %d", boot, s.Boot.Found)
 	}
 	t.add("Gateway", gateway)
+	addIf("Node", s.Node)
 	if !s.Boot.Started.IsZero() {
 		t.add("Boot", boot)
 	}

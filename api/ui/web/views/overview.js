@@ -28,6 +28,23 @@ export function Overview({ route }) {
       <${Loaded} load=${series}>${(data) => html`<${Charts} span=${span} ...${data} />`}<//>
     <//>
     ${status.data && html`<${Parts} status=${status.data} />`}
+    ${status.data?.node && html`<${Nodes} />`}
+  <//>`;
+}
+
+function Nodes() {
+  const cluster = useLive("/cluster");
+  const row = (node, home) => {
+    const about = [
+      plural(node.shards, "shard"),
+      `${plural(node.turns_running, "turn")} running`,
+      node.name === home && "has the channels and jobs",
+      `version ${node.version}`,
+    ];
+    return html`<li key=${node.lease}>${lines(node.name, about.filter(Boolean).join(" · "))}<${State} of=${node.state} /></li>`;
+  };
+  return html`<${Section} title="Nodes">
+    <${Loaded} load=${cluster}>${({ nodes, home }) => html`<ul class="rows card">${nodes.map((node) => row(node, home))}</ul>`}<//>
   <//>`;
 }
 
@@ -39,7 +56,7 @@ function Health({ status }) {
   const up = channels.filter(({ state }) => state === "up").length;
   return html`<${Tiles}
       tiles=${[
-        { name: "Gateway", value: health, tone, note: html`Boot ${boot.boot}, <${Time} at=${boot.started} />` },
+        { name: "Gateway", value: health, tone, note: html`Boot ${boot.boot}${status.node && ` on ${status.node}`}, <${Time} at=${boot.started} />` },
         { name: "Turns running", value: count(status.turns_running), note: `${count(status.turns_waiting)} waiting for a slot` },
         { name: "Channels up", value: count(up), note: `of ${count(channels.length)}` },
         { name: "Spent today", value: dollars(today.cost), note: `${compact(today.input + today.output)} tokens` },

@@ -7,10 +7,10 @@ import { html } from "../core/preact.js";
 import { href } from "../core/router.js";
 
 const statesByTone = {
-  good: ["ok", "up", "active", "answered", "sent", "succeeded", "scheduled", "done", "approved", "approved always"],
-  info: ["working", "running", "queued", "waiting", "resumed", "connecting", "importing"],
+  good: ["ok", "up", "ready", "active", "answered", "sent", "succeeded", "scheduled", "done", "approved", "approved always"],
+  info: ["working", "running", "queued", "waiting", "resumed", "connecting", "importing", "leaving"],
   warn: ["asking", "degraded", "held", "unknown", "expired", "interrupted", "interrupted again", "paused", "suspended", "lost"],
-  bad: ["tombstoned", "unreadable", "failed", "timed_out", "down", "unavailable", "refused", "denied", "erasing"],
+  bad: ["tombstoned", "unreadable", "failed", "timed_out", "down", "unavailable", "refused", "denied", "erasing", "unready", "unreachable"],
 };
 
 /** @returns {import("../components/badge.js").Tone} */

@@ -28,7 +28,7 @@ const casesOf = (boots, /** @type {string[]} */ outcomes) =>
     .reduce((sum, [outcome, cases]) => sum + (outcomes.includes(outcome) ? cases : 0), 0);
 
 function History({ boots }) {
-  const crashes = boots.slice(1).filter((boot) => !boot.stopped).length;
+  const crashes = boots.filter((boot) => boot.after === "crash").length;
   const { tombstoned, held, moreHeld } = useUndecided();
   // A boot whose cases all went on to the next has nothing to add to that.
   const telling = boots.filter((boot) => Object.keys(boot.outcomes).some((outcome) => outcome !== "interrupted again"));
@@ -54,27 +54,19 @@ function History({ boots }) {
       ]}
     />
     <ol class="timeline">
-      ${boots.map(
-        (boot, i) =>
-          html`<${Boot}
-            key=${boot.number}
-            boot=${boot}
-            before=${boots[i + 1]}
-            running=${i === 0}
-            unfold=${unfolded.includes(boot)}
-          />`,
-      )}
+      ${boots.map((boot) => html`<${Boot} key=${boot.number} boot=${boot} unfold=${unfolded.includes(boot)} />`)}
     </ol>`;
 }
 
-function Boot({ boot, before, running, unfold }) {
+function Boot({ boot, unfold }) {
+  const { after, running, node } = boot;
   const [chosen, choose] = useState();
   const outcomes = Object.entries(boot.outcomes);
   const open = outcomes.length > 0 && (chosen ?? unfold);
-  const crashed = before && !before.stopped;
-  const cause = crashed ? "after a crash" : before ? "after a clean stop" : boot.number === 1 ? "the first start" : "";
+  const crashed = after === "crash";
+  const cause = crashed ? "after a crash" : after ? "after a clean stop" : boot.number === 1 ? "the first start" : "";
 
-  const heading = html`<b>Boot ${boot.number}</b>
+  const heading = html`<b>Boot ${boot.number}${node && ` on ${node}`}</b>
     <span class="muted">${cause}${cause && " · "}<time datetime=${boot.started}>${dateTime(boot.started)}</time></span>
     ${running && html`<${Badge} tone="info">Running<//>`}`;
 
