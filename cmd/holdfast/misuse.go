@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/holdfast-gateway/holdfast/internal/shell"
 )
 
 // usageError is a command line that makes no sense.
@@ -62,15 +64,16 @@ func noSuchVerb(cmd *cobra.Command, args []string) error {
 	return misuse(cmd, "unknown command %q; after `%s` comes one of: %s", args[0], cmd.CommandPath(), strings.Join(verbs, ", "))
 }
 
-// namedArgs accepts the arguments that follow the verb in the command's Use. Those in brackets may be left out.
+// namedArgs accepts the arguments that follow the verb in the command's Use. Those in brackets may be left
+// out, and one that ends in dots repeated.
 func namedArgs(cmd *cobra.Command, args []string) error {
 	names := strings.Fields(cmd.Use)[1:]
-	if len(args) > len(names) {
+	if len(args) > len(names) && !strings.HasSuffix(cmd.Use, "...") {
 		return fmt.Errorf("unexpected argument %q", args[len(names)])
 	}
 	for i, name := range names {
 		if i >= len(args) && name[0] != '[' || i < len(args) && args[i] == "" {
-			return fmt.Errorf("%s is missing", name)
+			return fmt.Errorf("%s is missing", strings.TrimSuffix(name, "..."))
 		}
 	}
 	return nil
@@ -92,9 +95,4 @@ func (a *app) suggestion(words ...string) string {
 }
 
 // shellWord returns text that can be pasted as one argument.
-func shellWord(word string) string {
-	if word = oneLine(word); strings.ContainsAny(word, " \"'`$&|;<>()[]{}*?!#\\") {
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return word
-}
+func shellWord(word string) string { return shell.Quote(oneLine(word)) }

@@ -88,6 +88,9 @@ func (a *app) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if boot, err := reviveUpdate(updates, cfg, stops, self); !boot {
+		return err
+	}
 	manager := &supervisor{Supervisor: service.NewSupervisor(os.Getenv), nodeDir: cfg.NodeDir()}
 	go manager.Watch(context.WithoutCancel(ctx), manager.pulse)
 	gateway, err := manager.openGateway(ctx, cfg, append(builtIn(),
@@ -118,6 +121,11 @@ func (a *app) serve(ctx context.Context) error {
 	case !errors.Is(err, holdfast.ErrRestart):
 		return err
 	}
+	return runAgain(self, stops)
+}
+
+// runAgain runs the program's file as it is now, unless a stop has been asked for.
+func runAgain(self string, stops stopSignals) error {
 	if stops.release() {
 		return nil
 	}

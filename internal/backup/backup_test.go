@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"compress/gzip"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -27,7 +28,8 @@ import (
 )
 
 func TestARestoredStateHasAllThatTheOriginalHadAndSharesNothingWithIt(t *testing.T) {
-	s := newSite(t, "agents:\n  main:\n  coder: &coder {workspace: code, skill_dirs: [skills]}\n  twin: *coder\n")
+	t.Parallel()
+	s := newSite(t, "agents:\n  main:\n  coder: &coder {workspace: code, skill_dirs: [skills, state/技能]}\n  twin: *coder\nupdate: {from: next/holdfast}\n")
 	s.stock()
 	s.write("holdfast.yaml.env", "SOME_KEY='kept'\nHOLDFAST_STATE_DIR="+s.path("state")+"\n")
 	s.write("code/main.go", "package main")
@@ -55,8 +57,9 @@ func TestARestoredStateHasAllThatTheOriginalHadAndSharesNothingWithIt(t *testing
 	require.Equal(t, copied.home, copied.Config.StateDir)
 	for _, id := range []string{"coder", "twin"} {
 		require.Equal(t, copied.path("workspace-coder"), copied.Config.Agents[id].Workspace)
-		require.Equal(t, []string{s.path("skills")}, copied.Config.Agents[id].SkillDirs)
+		require.Equal(t, []string{s.path("skills"), copied.path("技能")}, copied.Config.Agents[id].SkillDirs)
 	}
+	require.Equal(t, s.path("next/holdfast"), copied.Config.Update.From)
 	require.Equal(t, []string{"link", "main.go"}, copied.names("workspace-coder"))
 	require.Equal(t, "remember", copied.read("workspaces/default/main/备忘.md"))
 	require.Equal(t, []string{"workspaces"}, copied.names("tenants/acme"))
@@ -71,6 +74,7 @@ func TestARestoredStateHasAllThatTheOriginalHadAndSharesNothingWithIt(t *testing
 }
 
 func TestWorkspacesCanBeLeftOutAndOneAroundTheStateHoldsNoCopyOfIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "agents:\n  main: {workspace: ., access: full}\n")
 	s.write("notes", "mine")
 	s.write("state/members/default/main/ann/notes", "hers")
@@ -79,6 +83,8 @@ func TestWorkspacesCanBeLeftOutAndOneAroundTheStateHoldsNoCopyOfIt(t *testing.T)
 	require.Zero(t, summary.Files)
 	require.Regexp(t, `/state/holdfast-backup-\d{8}-\d{6}\.tar\.gz$`, summary.File)
 
+	_, err = s.save(".", Keys{}, Request{})
+	require.NoError(t, err)
 	copied, _ := s.restored(Keys{}, Request{})
 	require.Equal(t, []string{"holdfast.yaml", "notes"}, copied.names("workspace-main"))
 	require.NoFileExists(t, copied.path(filepath.Base(summary.File)))
@@ -114,6 +120,7 @@ func TestAnEncryptedStoreStaysEncryptedAllTheWay(t *testing.T) {
 }
 
 func TestAPassphraseLocksABackup(t *testing.T) {
+	t.Parallel()
 	race.SkipBulk(t)
 	s := newSite(t, "")
 	for _, keys := range []Keys{{Passphrase: "short"}, {Recipients: []string{"AGE-SECRET-KEY-1OOPS"}}} {
@@ -132,6 +139,8 @@ func TestAPassphraseLocksABackup(t *testing.T) {
 }
 
 func TestACutOrAlteredBackupIsRefusedBeforeAnythingIsMade(t *testing.T) {
+	t.Parallel()
+	race.SkipBulk(t)
 	identity, err := age.GenerateX25519Identity()
 	require.NoError(t, err)
 	for name, keys := range map[string]Keys{"plain": {}, "encrypted": {Recipients: []string{identity.Recipient().String()}, Identities: identity.String()}} {
@@ -148,6 +157,9 @@ func TestACutOrAlteredBackupIsRefusedBeforeAnythingIsMade(t *testing.T) {
 				damaged = append(damaged, whole[:at], whole[:at]+string([]byte{^whole[at]})+whole[at+1:])
 			}
 			for i, content := range damaged {
+				if same := unzipped(content); same != "" && same == unzipped(whole) {
+					continue // A run of one byte has many spellings.
+				}
 				s.write("damaged", content)
 				_, err := Restore(t.Context(), s.path("damaged"), s.path("new"), keys, func(step string, _, _ int64) { require.Equal(t, "Checking", step) })
 				require.True(t, errors.Is(err, archive.ErrInvalid) || errors.Is(err, ErrLocked), "%d: %v", i, err)
@@ -157,21 +169,38 @@ func TestACutOrAlteredBackupIsRefusedBeforeAnythingIsMade(t *testing.T) {
 	}
 }
 
+// unzipped returns "" unless all of it is sound gzip.
+func unzipped(zipped string) string {
+	stream, err := gzip.NewReader(strings.NewReader(zipped))
+	if err != nil {
+		return ""
+	}
+	content, err := io.ReadAll(stream)
+	if err != nil {
+		return ""
+	}
+	return string(content)
+}
+
 func TestABackupAndATenantsExportAreNotTakenForEachOther(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	_, err := s.save("backup", Keys{}, Request{})
 	require.NoError(t, err)
 	_, _, err = archive.Open(strings.NewReader(s.read("backup")))
 	require.ErrorIs(t, err, archive.ErrInvalid)
+	require.ErrorContains(t, err, "holdfast backup restore")
 
 	var export strings.Builder
 	require.NoError(t, archive.Write(t.Context(), &export, s.Store, "acme", s.path("absent"), []byte("{}")))
 	s.write("export", export.String())
 	_, err = Verify(t.Context(), s.path("export"), Keys{}, nil)
 	require.ErrorIs(t, err, archive.ErrInvalid)
+	require.ErrorContains(t, err, "holdfast tenants import")
 }
 
 func TestNothingIsEverReplaced(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.write("taken", "mine")
 	_, err := s.save("taken", Keys{}, Request{})
@@ -197,6 +226,7 @@ func TestNothingIsEverReplaced(t *testing.T) {
 }
 
 func TestABackupIsFromOneInstantWhileFilesAndTenantsChange(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	count := func(n int) {
 		for _, tenant := range []persistence.Tenant{"a", "z"} {
@@ -241,15 +271,20 @@ func noise(size int) []byte {
 }
 
 func TestAStoppedStateIsOpenedAsItIsFound(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	_, _, err := OpenStopped(config.Config{StateDir: s.path("absent")})
 	require.ErrorIs(t, err, badger.ErrNoStore)
 	require.NoDirExists(t, s.path("absent"))
 
+	_, err = s.keys.Seal("label", nil)
+	require.NoError(t, err)
+	unlocked := s.read("state/keyring")
 	require.NoError(t, s.Store.Close())
-	s.Config.Encryption.Store = true
+	s.Config.Encryption = config.Encryption{Store: true, Key: "another gateway's passphrase"}
 	store, _, err := OpenStopped(s.Config)
 	require.NoError(t, err)
 	require.False(t, store.Encrypted())
+	require.Equal(t, unlocked, s.read("state/keyring"))
 	require.NoError(t, store.Close())
 }
