@@ -45,7 +45,7 @@ func (s signal) raise() {
 // live joins the cluster, and returns why that failed or has ended.
 func (n *node) live(ctx context.Context, host actors.Host, r *retries) (err error) {
 	l := &life{node: n, host: host, stale: make(signal, 1)}
-	if l.membership, err = n.enrol(ctx, l.stale.raise); err != nil {
+	if l.membership, err = n.enrol(ctx, l.stale.raise, l.receive); err != nil {
 		return err
 	}
 	defer l.membership.close()
@@ -61,7 +61,8 @@ func (n *node) live(ctx context.Context, host actors.Host, r *retries) (err erro
 func (l *life) join(r *retries) (err error) {
 	self := persistence.Member{Name: l.cfg.Node, Address: l.cfg.Advertise, Version: l.version, Identity: l.membership.identity}
 	for {
-		ctx, cancel := context.WithTimeout(l.membership.ctx, l.storePatience())
+		// The store may first wait out the lease of an earlier process.
+		ctx, cancel := context.WithTimeout(l.membership.ctx, l.cfg.Lease+l.storePatience())
 		l.lease, err = l.store.Join(ctx, self, l.cfg.Lease, l.host.ShardOf)
 		cancel()
 		if err == nil {
@@ -83,7 +84,6 @@ func (l *life) work(ctx context.Context, r *retries) error {
 	defer close(l.steward.gone)
 	defer stop(errStopped)
 
-	l.membership.remoting.receive(l.membership.identity, l.receive)
 	if err := l.readRoster(ctx); err != nil {
 		return err
 	}
