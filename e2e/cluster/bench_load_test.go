@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -32,11 +34,6 @@ type way struct {
 }
 
 func ways() []way { return []way{{"HTTP", overHTTP}, {"Telegram", overTelegram}} }
-
-func answerAtOnce(r *holdfasttest.ModelRequest) holdfasttest.ModelReply {
-	r.Body, r.Messages = nil, nil // The fake keeps every request.
-	return holdfasttest.ModelReply{Text: answer}
-}
 
 // overHTTP gives each turn to the next gateway, as a balancer does.
 func overHTTP(b *testing.B, turns int, gateways ...*holdfasttest.Process) error {
@@ -90,15 +87,37 @@ func inEachSession(b *testing.B, turns int, take func(ctx context.Context, sessi
 	return people.Wait()
 }
 
-// newGateway returns one that has not started, with a slot for each turn of the load.
-func newGateway(b *testing.B, script func(*holdfasttest.ModelRequest) holdfasttest.ModelReply) *holdfasttest.Process {
+// newGateway returns one that has not started, with a slot for each turn of the load. Its model calls think, and then answers.
+func newGateway(b *testing.B, think func()) *holdfasttest.Process {
 	binary, err := build()
 	require.NoError(b, err)
-	gateway, err := holdfasttest.NewProcess(b.TempDir(), script, binary)
+	gateway, err := holdfasttest.NewProcess(b.TempDir(), func(*holdfasttest.ModelRequest) holdfasttest.ModelReply {
+		return holdfasttest.ModelReply{Text: answer}
+	}, binary)
 	require.NoError(b, err)
 	b.Cleanup(gateway.Close)
-	gateway.Env = []string{fmt.Sprint("HOLDFAST_LIMITS_CONCURRENT_TURNS=", 2*sessions)}
+
+	model := httptest.NewServer(replaying(gateway.Model, think))
+	b.Cleanup(model.Close)
+	gateway.Env = []string{"HOLDFAST_PROVIDERS_SCRIPTED_BASE_URL=" + model.URL, fmt.Sprint("HOLDFAST_LIMITS_CONCURRENT_TURNS=", 2*sessions)}
 	return gateway
+}
+
+func atOnce() {}
+
+// replaying repeats one response of a model's. To parse each request would take as much CPU as the gateway
+// does, and so bring any two gateways' figures closer.
+func replaying(model http.Handler, think func()) http.HandlerFunc {
+	recorded := httptest.NewRecorder()
+	request := `{"model":"model","stream":true,"stream_options":{"include_usage":true},"messages":[{"role":"user","content":"Hello"}]}`
+	model.ServeHTTP(recorded, httptest.NewRequest(http.MethodPost, "/chat/completions", strings.NewReader(request)))
+
+	return func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // These fail only for a gateway that was killed.
+		think()
+		w.Header().Set("Content-Type", "text/event-stream")
+		_, _ = w.Write(recorded.Body.Bytes())
+	}
 }
 
 func startCluster(b *testing.B, gateway *holdfasttest.Process, nodes int) *cluster {

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/holdfast-gateway/holdfast/holdfasttest"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/postgres/pgtest"
 )
@@ -24,13 +23,12 @@ func BenchmarkTakeover(b *testing.B) {
 	for b.Loop() {
 		var asked atomic.Int64
 		killed := make(chan struct{})
-		gateway := newGateway(b, func(r *holdfasttest.ModelRequest) holdfasttest.ModelReply {
+		gateway := newGateway(b, func() {
 			asked.Add(1)
 			select {
 			case <-killed:
-			case <-r.Gone:
+			case <-b.Context().Done():
 			}
-			return answerAtOnce(r)
 		})
 		c := startCluster(b, gateway, 3)
 		victim, survivor := c.host(persistence.DefaultTenant), c.nodes[0]
@@ -73,7 +71,7 @@ func BenchmarkPostgresAgainstBadger(b *testing.B) {
 }
 
 func timeAlone(b *testing.B, way way, env ...string) time.Duration {
-	gateway := newGateway(b, answerAtOnce)
+	gateway := newGateway(b, atOnce)
 	defer gateway.Close()
 	gateway.Env = append(gateway.Env, env...)
 	require.NoError(b, gateway.Start(b.Context()))
@@ -90,7 +88,7 @@ func BenchmarkCostPerTurn(b *testing.B) {
 		var commitsOfOne float64
 		for nodes := 1; nodes <= 3; nodes++ {
 			b.Run(fmt.Sprintf("%s/nodes=%d", way.name, nodes), func(b *testing.B) {
-				c := startCluster(b, newGateway(b, answerAtOnce), nodes)
+				c := startCluster(b, newGateway(b, atOnce), nodes)
 				require.NoError(b, way.talk(b, 1, c.processes()...))
 
 				turns, before := 0.0, c.readMeters()
@@ -115,7 +113,7 @@ func BenchmarkCostPerTurn(b *testing.B) {
 
 // BenchmarkIdleNodes gives what each of three nodes costs while nobody talks to them.
 func BenchmarkIdleNodes(b *testing.B) {
-	c := startCluster(b, newGateway(b, answerAtOnce), 3)
+	c := startCluster(b, newGateway(b, atOnce), 3)
 	time.Sleep(3 * time.Second) // for the last shards to move
 
 	before := c.readMeters()
