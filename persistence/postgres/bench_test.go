@@ -85,6 +85,18 @@ func BenchmarkTurns(b *testing.B) {
 	}
 }
 
+// BenchmarkTurnsDuringADump has a snapshot open, so that the server can clear away no dead row.
+func BenchmarkTurnsDuringADump(b *testing.B) {
+	s := own(b, pgtest.URL(b))
+	require.NoError(b, turn(s, 0, make([]byte, 400)))
+	for _, err := range s.DumpAll(b.Context()) {
+		require.NoError(b, err)
+		b.ResetTimer()
+		b.ReportMetric(turnsPerSecond(b, s, 64), "turns/s")
+		break
+	}
+}
+
 func BenchmarkLoad(b *testing.B) {
 	s, value := own(b, pgtest.URL(b)), bytes.Repeat([]byte("x"), 400)
 	b.ResetTimer()

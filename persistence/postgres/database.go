@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	callConnections = 8
 	// A call's first try is short, since its connection may be dead. Each further one has five times as long.
 	callPatience = 5 * time.Second
 	callTries    = 3
@@ -30,7 +29,7 @@ type database struct {
 	session string // how the application_name of each connection begins
 
 	// Each job has connections of its own, so that none waits for another's.
-	calls, writes, renewals, pings *pgxpool.Pool
+	calls, lookups, writes, renewals, pings *pgxpool.Pool
 
 	life    context.Context
 	end     context.CancelCauseFunc
@@ -52,9 +51,9 @@ func newDatabase(url string, readOnly bool, log logrus.FieldLogger) (*database, 
 	d.life, d.end = context.WithCancelCause(context.Background())
 	d.reach.Store(newReach(d.life))
 
-	// A second connection can be made while the attempt at a first still hangs.
-	d.calls, d.writes = d.newPool("calls", callConnections), d.newPool("writes", 2)
-	d.renewals, d.pings = d.newPool("renewals", 2), d.newPool("pings", 2)
+	d.calls, d.lookups = d.newPool("calls", 6), d.newPool("lookups", 4)
+	// These use one. A second can be made while the attempt at a first still hangs.
+	d.writes, d.renewals, d.pings = d.newPool("writes", 2), d.newPool("renewals", 2), d.newPool("pings", 2)
 	return d, nil
 }
 
@@ -70,7 +69,7 @@ func (d *database) newPool(job string, size int32) *pgxpool.Pool {
 }
 
 func (d *database) pools() []*pgxpool.Pool {
-	return []*pgxpool.Pool{d.calls, d.writes, d.renewals, d.pings}
+	return []*pgxpool.Pool{d.calls, d.lookups, d.writes, d.renewals, d.pings}
 }
 
 func (d *database) close() {
@@ -82,10 +81,12 @@ func (d *database) close() {
 }
 
 // call does work that can be repeated, and repeats it after a broken connection or another's lock.
-func (d *database) call(ctx context.Context, do work) error {
+func (d *database) call(ctx context.Context, do work) error { return d.callOn(ctx, d.calls, do) }
+
+func (d *database) callOn(ctx context.Context, pool *pgxpool.Pool, do work) error {
 	began := time.Now()
 	for tries, patience := 1, callPatience; ; {
-		err := d.try(ctx, d.calls, patience, do)
+		err := d.try(ctx, pool, patience, do)
 		switch {
 		case contended(err) && time.Since(began) < lockPatience:
 		case errors.Is(err, persistence.ErrUnavailable) && tries < callTries:

@@ -11,12 +11,12 @@ import (
 
 const rowsPerStep = 2000
 
-// eraseSQL deletes the first rows of a span, and returns the key from which to go on.
+// eraseSQL deletes the first rows of a span, and returns the key from which to go on. That is
+// the last which it chose, since a sweep may have deleted them all first.
 const eraseSQL = `
-	WITH gone AS (
-		DELETE FROM %[1]s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %[1]s WHERE %[2]s >= $1 AND %[2]s < $2 ORDER BY %[2]s LIMIT %[3]d))
-		RETURNING %[2]s
-	) SELECT (SELECT %[2]s FROM gone ORDER BY %[2]s DESC LIMIT 1)`
+	WITH chosen AS (SELECT ctid, %[2]s AS key FROM %[1]s WHERE %[2]s >= $1 AND %[2]s < $2 ORDER BY %[2]s LIMIT %[3]d),
+		gone AS (DELETE FROM %[1]s WHERE ctid = ANY (ARRAY(SELECT ctid FROM chosen)))
+	SELECT (SELECT key FROM chosen ORDER BY key DESC LIMIT 1)`
 
 // Erase implements [persistence.Store].
 func (s *Store) Erase(ctx context.Context, tenant persistence.Tenant) error {

@@ -52,6 +52,8 @@ func unreachable(err error) bool {
 // explain gives an error of pgx its sentinel and its remedy.
 func explain(err error) error {
 	switch code := sqlState(err); {
+	case errors.Is(err, persistence.ErrUnavailable), errors.Is(err, persistence.ErrFenced):
+		return err
 	case contended(err):
 		return fmt.Errorf("%w: %w; another session holds a lock on the gateway's tables", persistence.ErrUnavailable, err)
 	case unreachable(err):

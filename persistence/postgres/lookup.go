@@ -89,7 +89,7 @@ func (s *Store) runLookups() {
 		}
 
 		overdue := time.AfterFunc(lookupHeadStart, s.runLookups)
-		err := s.db.call(s.db.life, func(ctx context.Context, conn *pgx.Conn) error { return answer(ctx, conn, batch) })
+		err := s.db.callOn(s.db.life, s.db.lookups, func(ctx context.Context, conn *pgx.Conn) error { return answer(ctx, conn, batch) })
 		relieved := !overdue.Stop()
 		for _, l := range batch {
 			l.err = cmp.Or(context.Cause(s.db.life), err)

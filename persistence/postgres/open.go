@@ -89,17 +89,25 @@ func (o opening) open(ctx context.Context, log logrus.FieldLogger) (*Store, erro
 	return s, nil
 }
 
-func (s *Store) boot(ctx context.Context) (err error) {
-	if s.dir != "" {
-		if s.lock, err = dirlock.Take(s.dir, s.db.log); err == nil {
-			err = s.lock.NoteHolder()
-		}
-		if err != nil {
-			return fmt.Errorf("lock %q: %w", s.dir, err)
-		}
-		s.holder = cmp.Or(s.lock.Identity(), s.holder)
+func (s *Store) takeDirectory() (err error) {
+	if s.dir == "" {
+		return nil
 	}
+	s.lock, err = dirlock.Take(s.dir, s.db.log)
+	if errors.Is(err, persistence.ErrLocked) && s.role == member {
+		return fmt.Errorf("%w (a node of this name has %q); stop it, or give this one another cluster.node", persistence.ErrLocked, s.dir)
+	}
+	if err != nil {
+		return fmt.Errorf("lock %q: %w", s.dir, err)
+	}
+	s.holder = cmp.Or(s.lock.Identity(), s.holder)
+	return s.lock.NoteHolder()
+}
 
+func (s *Store) boot(ctx context.Context) error {
+	if err := s.takeDirectory(); err != nil {
+		return err
+	}
 	// One try tells at once of a server that is away.
 	if err := s.db.try(ctx, s.db.calls, 2*s.db.config.ConnConfig.ConnectTimeout, s.readFormat); err != nil {
 		return err
@@ -110,6 +118,6 @@ func (s *Store) boot(ctx context.Context) (err error) {
 	if err := s.migrate(ctx); err != nil || s.role == member {
 		return err
 	}
-	_, err = s.acquire(ctx, persistence.Member{}, s.term, func(persistence.Address) persistence.Shard { return persistence.OwnShard })
+	_, err := s.acquire(ctx, persistence.Member{}, s.term, func(persistence.Address) persistence.Shard { return persistence.OwnShard })
 	return err
 }

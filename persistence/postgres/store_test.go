@@ -28,6 +28,9 @@ func TestConformance(t *testing.T) {
 	admin := connect(t, url)
 
 	storetest.Run(t, func(t *testing.T) storetest.Boot {
+		if name := t.Name(); race.Enabled && (strings.Contains(name, "big_values") || strings.Contains(name, "widest")) {
+			t.Skip("it is about sizes, which are slow under the race detector")
+		}
 		run(t, admin, `DELETE FROM records; DELETE FROM blobs; DELETE FROM items; DELETE FROM agendas`)
 		return func() persistence.Store {
 			if !race.Enabled {
