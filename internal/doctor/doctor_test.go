@@ -18,6 +18,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent/models/anthropic"
 	"github.com/holdfast-gateway/holdfast/agent/models/openai"
 	"github.com/holdfast-gateway/holdfast/agent/models/responses"
+	"github.com/holdfast-gateway/holdfast/agent/tools/mcp"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/channels/discord"
 	"github.com/holdfast-gateway/holdfast/channels/matrix"
@@ -108,6 +109,14 @@ func TestEachBrokenInvariantOfTheStoreIsFound(t *testing.T) {
 	require.Contains(t, found(t, s.Examine(t.Context(), false), "store"), "stray, which is not on record")
 }
 
+func TestANameThatATenantChoseStaysOneWordInACure(t *testing.T) {
+	s := subject(t)
+	require.NoError(t, s.Store.Load(t.Context(), "acme", func(yield func(persistence.Entry, error) bool) {
+		yield(persistence.Entry{Sort: persistence.RecordEntry, Key: persistence.NewKey("actor", "session", "main:api:a; $(b)"), Value: []byte(`{"tombstone":{}}`)}, nil)
+	}))
+	require.Contains(t, s.survey(t.Context()).tombstones()[0].Cure, "`holdfast sessions show 'main:api:a; $(b)' --tenant acme`")
+}
+
 func TestOpenSecretsAndDraftsAreMendedOnlyWhenAskedFor(t *testing.T) {
 	s := subject(t)
 	token, draft := filepath.Join(s.Config.StateDir, "token"), filepath.Join(s.Config.StateDir, ".holdfast-draft-1")
@@ -137,6 +146,12 @@ func TestAMissingSandboxMattersOnlyToAgentsThatNeedOne(t *testing.T) {
 	require.Equal(t, "ok: none", found(t, s.Examine(t.Context(), false), "sandbox"))
 	s.Config.Agents["coder"] = config.Agent{Access: config.AccessWorkspace, Workspace: s.Config.StateDir}
 	require.Contains(t, found(t, s.Examine(t.Context(), false), "sandbox"), "warning: none; so each command of coder")
+}
+
+func TestAnMCPServerThatIsDownIsNamedWithoutItsOutput(t *testing.T) {
+	s := subject(t)
+	s.Running = &Running{MCP: []mcp.Status{{ID: "files", State: mcp.Down, Detail: "it printed a secret"}, {ID: "other"}}}
+	require.Equal(t, "warning: the server files is down", found(t, s.Examine(t.Context(), false), "mcp"))
 }
 
 // answering serves one answer, and returns its address and the requests that it has had.
