@@ -77,7 +77,7 @@ func (s *Store) view(ctx context.Context, read func(*view) error) error {
 			return err
 		}
 		conn := pooled.Hijack()
-		defer conn.Close(ctx) //nolint:errcheck // It has only read.
+		defer conn.Close(ctx)
 
 		_, err = conn.Exec(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0`)
 		if err == nil {

@@ -108,7 +108,7 @@ func (s *Server) start() error {
 	if err != nil {
 		return err
 	}
-	defer log.Close() //nolint:errcheck // Only the server writes it.
+	defer log.Close()
 
 	args := []string{"-D", s.dir, "-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", ""}
 	for _, setting := range append([]string{"max_connections=300", "dynamic_shared_memory_type=mmap"}, s.settings...) {
@@ -162,6 +162,6 @@ func (s *Server) exec(sql string) error {
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx) //nolint:errcheck // The answer has come.
+	defer conn.Close(ctx)
 	return conn.Exec(ctx, sql).Close()
 }
