@@ -9,10 +9,10 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// A node that could not adopt shards takes none for a time that doubles, until the next in line has had its turn.
+// A node that could not adopt shards takes none for a time that grows, until the next in line has had its turn.
 const (
 	restFirst = rosterGap / 2
-	restLast  = 4 * turnGap
+	restLast  = 2 * turnGap
 )
 
 func (s *steward) take(wanted []persistence.Shard) {
@@ -36,7 +36,7 @@ func (s *steward) take(wanted []persistence.Shard) {
 			s.life.log.WithError(err).WithField("shards", len(taken)).Warn("could not start shards; giving them back")
 		}
 		s.give(taken)
-		s.rest = min(max(2*s.rest, restFirst), restLast)
+		s.rest = min(max(4*s.rest, restFirst), restLast)
 		s.restUntil = time.Now().Add(s.rest)
 		return
 	}

@@ -144,5 +144,5 @@ func etcdError(err error) error {
 			return fmt.Errorf("%w: %s; check cluster.etcd, etcd_ca, etcd_cert and etcd_key, and that the certificate's user may write under /holdfast/", errEtcdTrust, text)
 		}
 	}
-	return fmt.Errorf("%w: %s", errEtcdAway, text)
+	return fmt.Errorf("%w: %s; check that it runs, and the scheme, host and port in cluster.etcd", errEtcdAway, text)
 }

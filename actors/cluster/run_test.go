@@ -79,16 +79,38 @@ func TestADroppedMemberJoinsAgainAndHearsNothingMeantForItsLastLife(t *testing.T
 	require.Empty(t, leases.Leases)
 }
 
-func TestANodeWaitsForItsDatabase(t *testing.T) {
-	s := newSite(t)
-	var database *relay
-	a := s.node("a", func(cfg *config.Config) { cfg.Cluster.Lease, database = time.Second, s.relayURL(&cfg.Store.URL) })
-	database.isCut.Store(true)
-	a.run()
-	await(t, "it says why", func() bool { return a.times("outside the cluster; trying to join") > 0 })
-	require.ErrorContains(t, a.Ready(), "take a lease")
+// away is a store that cannot be joined while a test takes the attempts from it.
+type away struct {
+	persistence.Shared
+	attempts chan persistence.Member
+	back     chan struct{}
+}
 
-	database.isCut.Store(false)
+func (a away) Join(ctx context.Context, self persistence.Member, term time.Duration, shardOf func(persistence.Address) persistence.Shard) (persistence.Lease, error) {
+	select {
+	case a.attempts <- self:
+		return nil, persistence.ErrUnavailable
+	case <-a.back:
+		return a.Shared.Join(ctx, self, term, shardOf)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func TestANodeWaitsForItsDatabaseUnderOneIdentity(t *testing.T) {
+	a := newSite(t).node("a")
+	store := away{a.store, make(chan persistence.Member), make(chan struct{})}
+	a.store = store
+	a.run()
+	first := <-store.attempts
+	for range 3 {
+		require.Equal(t, first, <-store.attempts)
+	}
+	require.ErrorIs(t, a.Ready(), actors.ErrOutside)
+	require.ErrorIs(t, a.Ready(), persistence.ErrUnavailable)
+	require.Equal(t, 1, a.times("outside the cluster; trying to join"))
+
+	close(store.back)
 	awaitPlaced(t, a)
 }
 

@@ -141,7 +141,7 @@ func awaitPlaced(t *testing.T, nodes ...*testNode) {
 			candidates = append(candidates, persistence.Node{ID: n.Self(), Member: persistence.Member{Name: n.Name()}})
 		}
 		placed := winners(candidates...)
-		return !slices.ContainsFunc(nodes, func(n *testNode) bool {
+		return !slices.Contains(placed[:], 0) && !slices.ContainsFunc(nodes, func(n *testNode) bool {
 			return n.Ready() != nil || n.view.Load().holders != placed || !slices.Equal(n.host.shards(), shardsOf(placed, n.Self()))
 		})
 	})
