@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 )
@@ -18,7 +19,8 @@ const processRetryGap = 20 * time.Millisecond
 
 // APIMessage is what a caller says to a session of a [Process] over HTTP.
 type APIMessage struct {
-	Session string // a key with no colon
+	Tenant  string // a hosted one, or "" for the operator's own
+	Session string // a key with no colon; a completion without one stands alone
 	Text    string
 	Key     string // the Idempotency-Key, which every try carries
 }
@@ -83,6 +85,9 @@ func (p *Process) insist(ctx context.Context, message APIMessage, method, path s
 		if message.Key != "" {
 			header.Set("Idempotency-Key", message.Key)
 		}
+		if message.Tenant != "" {
+			header.Set("X-Holdfast-Tenant", message.Tenant)
+		}
 		code, response, err := p.Request(ctx, method, path, header, body)
 		if err == nil && code != http.StatusServiceUnavailable {
 			answer, err := read(response)
@@ -115,6 +120,11 @@ func readNative(body []byte) (APIAnswer, error) {
 
 var errRestarting = errors.New("the gateway is restarting")
 
+// passes reports whether an error in a stream is one that would have been a 503, had it come first.
+func passes(code string) bool {
+	return slices.Contains([]string{"gateway-restarting", "work-moving", "node-outside-cluster", "node-unanswered", "database-unavailable"}, code)
+}
+
 // readCompletion takes a whole response, an error, or a stream of chunks. The
 // gateway writes each on a line.
 func readCompletion(body []byte) (APIAnswer, error) {
@@ -131,7 +141,7 @@ func readCompletion(body []byte) (APIAnswer, error) {
 		if err := json.Unmarshal(line, &wire); err != nil {
 			return APIAnswer{}, err
 		}
-		if wire.Error.Code == "gateway-restarting" {
+		if passes(wire.Error.Code) {
 			return APIAnswer{}, errRestarting
 		}
 		for _, choice := range wire.Choices {
