@@ -90,10 +90,14 @@ func (n node) Adopt(ctx context.Context, shards []persistence.Shard) error {
 			g.tasks.Start(persistence.DefaultTenant)
 		}
 	})
-	if err == nil {
-		g.guardian.TakeOver(ctx, shards)
+	if err != nil {
+		return err
 	}
-	return err
+	if slices.Contains(shards, persistence.OwnShard) {
+		g.joins.Inc()
+	}
+	g.guardian.TakeOver(ctx, shards)
+	return nil
 }
 
 func (n node) Vacate(ctx context.Context, shards []persistence.Shard, emptied func([]persistence.Shard)) {

@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -84,6 +85,7 @@ type Gateway struct {
 	accounts *channels.Accounts
 	hosts    *channels.Hosts
 	handler  http.Handler
+	joins    prometheus.Counter // nil outside a cluster
 }
 
 // New checks the config and takes ownership of the state, which [Gateway.Run]
@@ -137,6 +139,9 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	g.runtime = actors.NewRuntime(actors.Env{
 		Store: g.store, Log: g.log, Metrics: metrics.New(), Scheduler: g.options.scheduler, System: g.options.system, Cluster: cluster,
 	})
+	if cluster != nil {
+		g.joins = g.runtime.Metrics.Count("cluster_joins_total", "Leases that this node has begun. After the first, each means that it had fallen out.")
+	}
 	var unread error
 	g.guardian, unread, err = guardian.New(ctx, g.runtime, func() config.Recovery { return g.home.current.Load().Config.Recovery })
 	for _, problem := range []error{unread, g.reap(cfg.NodeDir())} {
