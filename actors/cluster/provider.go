@@ -29,8 +29,8 @@ const (
 
 	etcdPatience = 2 * time.Second
 	renewGap     = 400 * time.Millisecond
-	// memberTermMin is the least time for which etcd keeps a silent member.
-	memberTermMin = 3 * time.Second
+	// shortestMemberTerm is the least time for which etcd keeps a silent member.
+	shortestMemberTerm = 3 * time.Second
 )
 
 // provider is Proto.Actor's for etcd, bound to one life.
@@ -62,7 +62,7 @@ func (n *node) newProvider(ctx context.Context, fall context.CancelCauseFunc) (*
 	client := (*clientv3.Client)(reflect.ValueOf(inner).Elem().FieldByName("client").UnsafePointer())
 
 	p := &provider{Provider: inner, client: client, ctx: clientv3.WithRequireLeader(ctx), fall: fall}
-	if err := p.grant(max(n.cfg.Lease, memberTermMin)); err != nil {
+	if err := p.grant(max(n.cfg.Lease, shortestMemberTerm)); err != nil {
 		_ = client.Close() // It has nothing to lose.
 		return nil, err
 	}

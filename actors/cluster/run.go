@@ -93,12 +93,12 @@ func (r *retries) after(ctx context.Context, err error) error {
 	}
 	r.node.publish(func(v *view) { v.outside = outside(err) })
 
-	trouble, passing := classify(err)
+	trouble := classify(err)
 	first := !errors.Is(trouble, r.trouble)
 	if first {
 		r.trouble, r.since = trouble, time.Now()
 	}
-	if errors.Is(err, errEtcdTrust) || !passing && time.Since(r.since) > stubbornTerms*r.node.cfg.Lease {
+	if errors.Is(err, errEtcdTrust) || errors.Is(trouble, errRefused) && time.Since(r.since) > stubbornTerms*r.node.cfg.Lease {
 		return err
 	}
 	if first {
@@ -114,11 +114,14 @@ func (r *retries) after(ctx context.Context, err error) error {
 	}
 }
 
-// classify returns the kind of a failure, and whether that kind passes by itself however long it takes.
-func classify(err error) (kind error, passing bool) {
+// errRefused is the kind of all failures but those that pass by themselves, however long that takes.
+var errRefused = errors.New("refused")
+
+// classify returns the kind of a failure.
+func classify(err error) error {
 	kinds := []error{errEtcdAway, errDropped, errLeaseLost, persistence.ErrUnavailable, persistence.ErrFenced, context.DeadlineExceeded}
 	if i := slices.IndexFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }); i >= 0 {
-		return kinds[i], true
+		return kinds[i]
 	}
-	return errNotJoined, false
+	return errRefused
 }
