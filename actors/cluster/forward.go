@@ -114,15 +114,20 @@ func (n *node) Forward(w http.ResponseWriter, r *http.Request, to persistence.No
 	defer cancel()
 	defer context.AfterFunc(k.ctx, cancel)()
 
-	out := r.WithContext(ctx)
-	if r.Body != nil {
-		out.Body = io.NopCloser(r.Body)
-	}
-	_ = http.NewResponseController(w).EnableFullDuplex() // A writer that has no such mode does not need it.
+	out, body := r.WithContext(ctx), &lentBody{Reader: r.Body}
+	out.Body = body
 
 	proxy := httputil.ReverseProxy{
 		Rewrite:   func(p *httputil.ProxyRequest) { redirect(p, target.next()) },
 		Transport: k.transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		ModifyResponse: func(response *http.Response) error {
+			if r.ProtoMajor == 1 && r.ContentLength != 0 && !body.ended.Load() {
+				// Otherwise the server would discard the rest. After this mode, it cannot safely use the connection again.
+				_ = http.NewResponseController(w).EnableFullDuplex()
+				response.Header.Set("Connection", "close")
+			}
+			return nil
+		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
 			if failure = actors.ErrMoved; left.Load() {
 				failure = actors.ErrUnanswered
@@ -133,6 +138,20 @@ func (n *node) Forward(w http.ResponseWriter, r *http.Request, to persistence.No
 	proxy.ServeHTTP(w, out)
 	return failure
 }
+
+// lentBody is a request's, which stays open for another attempt.
+type lentBody struct {
+	io.Reader
+	ended atomic.Bool
+}
+
+func (b *lentBody) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	b.ended.Store(err != nil)
+	return n, err
+}
+
+func (*lentBody) Close() error { return nil }
 
 // redirect sends a request on as it came, with what ReverseProxy would have taken out.
 func redirect(p *httputil.ProxyRequest, to address) {

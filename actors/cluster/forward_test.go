@@ -42,6 +42,8 @@ func TestAForwardedRequestStreamsBothWaysUntilItsTargetGoes(t *testing.T) {
 	require.NoError(t, err)
 	defer response.Body.Close()
 
+	require.True(t, response.Close, "a connection whose request may stay unread is not used again")
+
 	lines := bufio.NewScanner(response.Body)
 	require.True(t, lines.Scan())
 	require.Equal(t, "chat.example a=1;b Bearer t 192.0.2.2 192.0.2.1:5", lines.Text())
