@@ -67,7 +67,7 @@ func (c *trial) cutFromPeers(n *node, how cut) {
 	for _, way := range n.toPeers {
 		way.set(how)
 	}
-	time.Sleep(shortLease)
+	time.Sleep(*shortLease)
 	require.NoError(c.t, c.crowd.Chat(c.t.Context()))
 
 	for _, way := range n.toPeers {
@@ -83,7 +83,7 @@ func (c *trial) stopEtcd() {
 func (c *trial) stopDatabase() {
 	c.outage("PostgreSQL", func() {
 		c.database.Stop(c.t)
-		time.Sleep(shortLease)
+		time.Sleep(*shortLease)
 	}, func() {
 		c.database.Start(c.t)
 	})

@@ -15,11 +15,12 @@ import (
 )
 
 var (
-	patience  = flag.Duration("patience", 2*time.Minute, "of each wait, after which a hang fails with the nodes' logs")
-	soakTime  = flag.Duration("soak", 0, "inject random faults for this long")
-	seed      = flag.Uint64("seed", 0, "of the load and the soak's faults; by default a random one")
-	keep      = flag.Bool("keep", false, "keep the logs, the state directory and a dump of the database after a failure")
-	raceNodes = flag.Bool("race-nodes", false, "build the nodes with the race detector")
+	shortLease = flag.Duration("lease", 2*time.Second, "of the nodes that meet faults")
+	patience   = flag.Duration("patience", 2*time.Minute, "of each wait, after which a hang fails with the nodes' logs")
+	soakTime   = flag.Duration("soak", 0, "inject random faults for this long")
+	seed       = flag.Uint64("seed", 0, "of the load and the soak's faults; by default a random one")
+	keep       = flag.Bool("keep", false, "keep the logs, the state directory and a dump of the database after a failure")
+	raceNodes  = flag.Bool("race-nodes", false, "build the nodes with the race detector")
 )
 
 // build returns the binary's path, and builds it the first time.

@@ -17,7 +17,7 @@ import (
 )
 
 func TestNodesAreKilledPausedAndCutFromTheirPeers(t *testing.T) {
-	c := newTrial(t, shortLease)
+	c := newTrial(t, *shortLease)
 
 	for _, n := range c.nodes {
 		c.kill(n)
@@ -29,7 +29,7 @@ func TestNodesAreKilledPausedAndCutFromTheirPeers(t *testing.T) {
 }
 
 func TestNodesLoseEtcdAndPostgreSQL(t *testing.T) {
-	c := newTrial(t, shortLease)
+	c := newTrial(t, *shortLease)
 
 	c.cutFromDatabase(c.host(persistence.DefaultTenant), bySilence)
 	c.cutFromEtcd(c.host(drill.CrowdTenant), bySilence)
@@ -76,7 +76,7 @@ func TestASoakOfRandomFaults(t *testing.T) {
 	if *soakTime == 0 {
 		t.Skip("it runs with -soak 5m, say")
 	}
-	c := newTrial(t, shortLease)
+	c := newTrial(t, *shortLease)
 	c.tell("the seed is %d", c.seed)
 
 	random := rand.New(rand.NewPCG(c.seed, 2))
@@ -94,8 +94,8 @@ func TestASoakOfRandomFaults(t *testing.T) {
 		c.stopDatabase,
 		c.crashDatabase,
 		func() { c.bounce(anyNode()) },
-		func() { c.stutter(anyNode(), upTo(2*shortLease)) },
-		func() { c.flicker(anyNode(), anyCut(), upTo(2*shortLease)) },
+		func() { c.stutter(anyNode(), upTo(2**shortLease)) },
+		func() { c.flicker(anyNode(), anyCut(), upTo(2**shortLease)) },
 	}
 
 	count := 0

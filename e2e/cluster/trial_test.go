@@ -23,7 +23,6 @@ import (
 )
 
 const (
-	shortLease = 2 * time.Second
 	// A conversation of about three messages begins at every gap, unless too many are under way.
 	talkGap     = 150 * time.Millisecond
 	talksAtOnce = 16
