@@ -139,6 +139,7 @@ func (c *trial) round() {
 // finish ends the load, stops the nodes, and holds them to all their promises. It first calls any checks that need them up.
 func (c *trial) finish(checks ...func()) drill.Report {
 	c.t.Helper()
+	defer func() { c.checkPolls(c.checkWrites()) }() // It may explain why another check has failed.
 	c.tell("the load ends")
 	assert.NoError(c.t, c.crowd.Finish(c.t.Context()))
 	c.checkTicks()
@@ -157,7 +158,5 @@ func (c *trial) finish(checks ...func()) drill.Report {
 	assert.Empty(c.t, report.Faults)
 	assert.Equal(c.t, report.Jobs, report.Answered)
 	assert.Positive(c.t, report.Effects)
-
-	c.checkPolls(c.checkWrites())
 	return report
 }
