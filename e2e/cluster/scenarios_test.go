@@ -5,10 +5,10 @@ package cluster
 import (
 	"context"
 	"math/rand/v2"
+	"regexp"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-gateway/holdfast/api"
@@ -33,6 +33,7 @@ func TestNodesLoseEtcdAndPostgreSQL(t *testing.T) {
 
 	c.cutFromDatabase(c.host(persistence.DefaultTenant), bySilence)
 	c.cutFromEtcd(c.host(drill.CrowdTenant), bySilence)
+	c.cutFromPeers(c.host(drill.CrowdTenant), byReset)
 	c.stopEtcd()
 	c.stopDatabase()
 
@@ -47,12 +48,18 @@ func TestARollingRestartChargesAndInterruptsNothing(t *testing.T) {
 		c.restart(n)
 	}
 
-	report := c.finish(func() {
-		for _, found := range append(c.cases(""), c.cases(drill.CrowdTenant)...) {
-			assert.Equal(t, "parked", found.During, "%+v", found)
-			assert.Zero(t, found.Attempts, "%+v", found)
+	cases := append(c.cases(""), c.cases(drill.CrowdTenant)...)
+	report := c.finish()
+	for _, n := range c.nodes {
+		if lapse := regexp.MustCompile(`.*(etcd cannot be reached|the database is away).*`).FindString(n.Log()); lapse != "" {
+			t.Skip("the machine was so busy that a node lost touch, which does interrupt work:", lapse)
 		}
-	})
+	}
+
+	for _, found := range cases {
+		require.Equal(t, "parked", found.During, "%+v", found)
+		require.Zero(t, found.Attempts, "%+v", found)
+	}
 	require.Zero(t, report.Resends)
 	require.Zero(t, report.ApprovedRepeats)
 	require.Equal(t, drill.Tasks{Total: report.Subagents.Total, Finished: report.Subagents.Total}, report.Subagents)

@@ -136,17 +136,14 @@ func (c *trial) round() {
 	require.NoError(c.t, c.crowd.Round(c.t.Context()))
 }
 
-// finish ends the load, stops the nodes, and holds them to all their promises. It first calls any checks that need them up.
-func (c *trial) finish(checks ...func()) drill.Report {
+// finish ends the load, stops the nodes, and holds them to all their promises.
+func (c *trial) finish() drill.Report {
 	c.t.Helper()
 	defer func() { c.checkPolls(c.checkWrites()) }() // It may explain why another check has failed.
 	c.tell("the load ends")
 	assert.NoError(c.t, c.crowd.Finish(c.t.Context()))
 	c.checkTicks()
 	c.checkTurnedAway()
-	for _, check := range checks {
-		check()
-	}
 	for _, n := range c.nodes {
 		c.stop(n)
 	}
