@@ -47,14 +47,20 @@ type provider struct {
 	tether   tether
 }
 
-// newProvider returns one that has a lease in etcd, and calls fall when that cannot be renewed.
-func (n *node) newProvider(ctx context.Context, fall context.CancelCauseFunc) (*provider, error) {
+func (n *node) etcdPrefix() string { return "/holdfast/" + url.PathEscape(n.cfg.Name) }
+
+func (n *node) etcdSettings(servers []string) clientv3.Config {
 	redial := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.5, Jitter: 0.2, MaxDelay: time.Second}
-	inner, err := etcd.NewWithConfig("/holdfast/"+url.PathEscape(n.cfg.Name), clientv3.Config{
-		Endpoints: n.cfg.Etcd, TLS: n.etcdTLS, Logger: zap.NewNop(),
+	return clientv3.Config{
+		Endpoints: servers, TLS: n.etcdTLS, Logger: zap.NewNop(),
 		DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: etcdPatience,
 		DialOptions: []grpc.DialOption{grpc.WithNoProxy(), grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: etcdPatience})},
-	})
+	}
+}
+
+// newProvider returns one that has a lease in etcd, and calls fall when that cannot be renewed.
+func (n *node) newProvider(ctx context.Context, fall context.CancelCauseFunc) (*provider, error) {
+	inner, err := etcd.NewWithConfig(n.etcdPrefix(), n.etcdSettings(n.cfg.Etcd))
 	if err != nil {
 		return nil, fmt.Errorf("cluster.etcd: %w", err)
 	}
