@@ -18,10 +18,13 @@ import (
 )
 
 // ClusterFactory makes a gateway one node of several. It does no network I/O. cluster.New is one.
+// The doctor gives it no store, and does not run what it returns.
 type ClusterFactory func(cfg config.Config, store persistence.Shared, version string, log logrus.FieldLogger) (actors.Cluster, error)
 
 // WithCluster lets the config have `cluster`. It needs [WithDatabase] too.
 func WithCluster(factory ClusterFactory) Option { return func(o *options) { o.cluster = factory } }
+
+var errNoCluster = errors.New("cluster: this program was built without one; remove the key, or pass holdfast.WithCluster(cluster.New)")
 
 // makeCluster returns nil if the config names none.
 func (g *Gateway) makeCluster(cfg config.Config) (actors.Cluster, error) {
@@ -30,7 +33,7 @@ func (g *Gateway) makeCluster(cfg config.Config) (actors.Cluster, error) {
 	case !cfg.Clustered():
 		return nil, nil
 	case g.options.cluster == nil:
-		return nil, errors.New("cluster: this program was built without one; remove the key, or pass holdfast.WithCluster(cluster.New)")
+		return nil, errNoCluster
 	case !isShared:
 		return nil, errors.New("cluster: this program's store cannot be shared between nodes; set store.url")
 	}

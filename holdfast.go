@@ -41,6 +41,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/codemode"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/doctor"
 	"github.com/holdfast-gateway/holdfast/internal/keyring"
 	"github.com/holdfast-gateway/holdfast/internal/metrics"
 	"github.com/holdfast-gateway/holdfast/internal/process"
@@ -84,6 +85,7 @@ type Gateway struct {
 	library  *workspace.Library
 	accounts *channels.Accounts
 	hosts    *channels.Hosts
+	peers    *doctor.Peers // nil unless it is a node
 	handler  http.Handler
 	joins    prometheus.Counter // nil outside a cluster
 }
@@ -197,6 +199,7 @@ func (g *Gateway) register(ctx context.Context) {
 			Redact: func(text string) string { return g.currentOf(tenant).sessions.Tools.Redact(text) },
 		}
 	})
+	g.peers = doctor.NewPeers(g.runtime, Version(), func() *config.Config { return g.configOf(persistence.DefaultTenant) })
 	g.cron = cron.New(g.runtime, g.guardian, deliveries, g.configOf)
 	g.hosts.Apply(ctx, g.home.current.Load().plan)
 	g.handler = api.New(api.Backend{

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/actors/restore"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/channels"
@@ -34,11 +35,13 @@ func (u upkeep) Examine(ctx context.Context, fix bool) doctor.Report {
 		Boot: u.guardian.Status(), Startup: now.Problems, Faults: u.runtime.Faults(),
 		Channels: u.hosts.Statuses(ctx, persistence.DefaultTenant), MCP: now.MCP(), Tenants: u.tenants.List(),
 	}
+	subject.Running.Peers = u.peers
 	return subject.Examine(ctx, fix)
 }
 
 // Examine is `holdfast doctor` for the gateway of a config file, while that is down. The error is
-// why its store would not open, which the report has too. No gateway can start on the state meanwhile.
+// why its store would not open, which the report has too. No gateway can start on a state in Badger meanwhile.
+// A database is opened by [WithDatabase], which may be given an opener that only reads.
 func Examine(ctx context.Context, configPath string, fix bool, opts ...Option) (doctor.Report, error) {
 	o := gather(opts)
 	subject := o.subject()
@@ -50,7 +53,7 @@ func Examine(ctx context.Context, configPath string, fix bool, opts ...Option) (
 		subject.Config, _ = config.LoadState(configPath) // If this fails too, the config is all that can be checked.
 	}
 	if subject.Config.StateDir != "" {
-		store, keys, err := backup.OpenStopped(subject.Config)
+		store, keys, err := backup.OpenStopped(ctx, subject.Config, func() (persistence.Store, error) { return o.openDatabase(ctx, subject.Config, silentLog()) })
 		if subject.Unopened = err; err == nil {
 			defer store.Close()
 			subject.Store, subject.Keyring = store, keys
@@ -61,11 +64,22 @@ func Examine(ctx context.Context, configPath string, fix bool, opts ...Option) (
 
 // subject makes providers and adapters of its own, so that a probe shares nothing with those at work.
 func (o options) subject() doctor.Subject {
-	silent := logrus.New()
-	silent.SetOutput(io.Discard)
+	silent := silentLog()
 	return doctor.Subject{
+		Node: func(cfg config.Config) (actors.Cluster, error) {
+			if o.cluster == nil {
+				return nil, errNoCluster
+			}
+			return o.cluster(cfg, nil, Version(), silent)
+		},
 		Sandbox:  o.sandbox,
 		Provider: func(id string, p config.Provider) (agent.Provider, error) { return o.providers[p.API](id, p) },
 		Adapter:  func(c config.Channel) (channels.Adapter, error) { return o.channels[c.Type](c, silent) },
 	}
+}
+
+func silentLog() logrus.FieldLogger {
+	silent := logrus.New()
+	silent.SetOutput(io.Discard)
+	return silent
 }

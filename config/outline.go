@@ -52,7 +52,7 @@ func (o outliner) outline(node *yaml.Node, at []string) *yaml.Node {
 func (o outliner) shown(at []string, value string) string {
 	harmless := []string{
 		"access", "agent", "api", "ask", "code_mode", "event", "fallbacks", "format", "level", "listen", "model", "network",
-		"pace", "queue", "require_mention", "role", "skill_dirs", "state_dir", "store", "timeout", "timezone", "type", "workspace",
+		"pace", "queue", "require_mention", "role", "skill_dirs", "state_dir", "timeout", "timezone", "type", "workspace",
 	}
 	switch name := at[len(at)-1]; {
 	case value == "", o.reference.MatchString(value):
@@ -60,6 +60,9 @@ func (o outliner) shown(at []string, value string) string {
 	case len(at) > 1 && slices.Contains([]string{"env", "headers", "secrets"}, at[len(at)-2]): // The name is the user's own.
 	case slices.Contains(harmless, name):
 		return value
+	case len(at) == 3 && at[1] == "encryption" && name == "store", len(at) == 3 && at[1] == "cluster" && slices.Contains([]string{"advertise", "lease", "name", "node"}, name):
+		return value
+	case slices.Contains(at, "store"): // In a URL that is mistyped, some of the password may pass for the host.
 	case len(at) == 3 && (at[1] == "limits" || at[1] == "recovery"):
 		return value
 	case strings.HasSuffix(name, "url"):

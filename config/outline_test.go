@@ -18,6 +18,8 @@ providers:
 agents: {main: {model: p/m, access: full}}
 hooks: {h: {command: "curl -u hunter2"}}
 mcp: {m: {env: [KEY=hunter2], headers: [*k]}, n: {env: {API: hunter2}, headers: {Role: hunter2}}}
+store: "postgres://me:hunter2@db"
+Store: {url: "postgres://hunter2:20240229/x@db"}
 limits: {turn_steps: 7}
 `), 0o600))
 

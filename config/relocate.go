@@ -18,6 +18,8 @@ type Relocation struct {
 	FromStateDir string            // where the state was
 	StateDir     string            // absolute
 	Workspaces   map[string]string // absolute, by agent
+	StoreURL     string            // if set, the new database's
+	ToBadger     bool              // drops the database and the cluster
 }
 
 // Apply returns the text of a file that means the same wherever it lies, but for the
@@ -33,6 +35,12 @@ func (r Relocation) Apply(text string) ([]byte, error) {
 
 	r.anchorPaths(top)
 	setPath(top, "state_dir", r.StateDir)
+	if r.StoreURL != "" {
+		setPath(ownSection(top, "store"), "url", r.StoreURL)
+	}
+	if r.ToBadger {
+		*slot(top, "store"), *slot(top, "cluster") = &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.MappingNode}
+	}
 	usual := Config{StateDir: r.StateDir}
 	for _, id := range slices.Sorted(maps.Keys(r.Workspaces)) {
 		if r.Workspaces[id] != usual.Folder("workspaces", id) || hasKey(top, "workspace") {
@@ -47,6 +55,17 @@ func (r Relocation) Apply(text string) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// Variables returns those of [Config.PortableVariables] but for any that would lead back to the old database.
+func (r Relocation) Variables(text []byte) (kept []byte) {
+	for line := range bytes.Lines(text) {
+		ofStore, ofCluster := bytes.HasPrefix(line, []byte(variablePrefix+"STORE_")), bytes.HasPrefix(line, []byte(variablePrefix+"CLUSTER_"))
+		if stale := ofStore && r.StoreURL != "" || (ofStore || ofCluster) && r.ToBadger; !stale {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
+}
+
 // pathsIn returns the values that name files, but for the state and the workspaces. An alias repeats one.
 func pathsIn(node *yaml.Node, section string) (paths []*yaml.Node) {
 	for i, child := range node.Content {
@@ -56,6 +75,8 @@ func pathsIn(node *yaml.Node, section string) (paths []*yaml.Node) {
 			switch value := unalias(child); {
 			case name == "skill_dirs", name == "readable":
 				paths = append(append(paths, value), value.Content...)
+			case section == "cluster" && slices.Contains([]string{"ca", "cert", "key"}, strings.TrimPrefix(name, "etcd_")):
+				paths = append(paths, value)
 			case section == "update" && (name == "from" || name == "sha256") && isPath(value.Value):
 				paths = append(paths, value)
 			}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/hex"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ func (r *report) place(at key, place string, c Config) string {
 }
 
 // LoadForUpdate reads the same sources as [Load], but minds only state_dir and update, and returns
-// only those and the file's name. So it needs none of the secrets in a gateway's environment.
+// only those, the file's name and cluster.etcd. So it needs none of the secrets in a gateway's environment.
 func LoadForUpdate(path string) (Config, error) {
 	env, report := readEnvironment(), newReport()
 	file, err := readSource(path, env)
@@ -69,5 +70,8 @@ func LoadForUpdate(path string) (Config, error) {
 	report.problems = slices.DeleteFunc(report.problems, func(p Problem) bool {
 		return p.Path != "state_dir" && !strings.HasPrefix(p.Path, "update")
 	})
-	return Config{StateDir: c.StateDir, File: c.File, Update: c.Update}, report.err()
+	return Config{StateDir: c.StateDir, File: c.File, Update: c.Update, Cluster: Cluster{Etcd: c.Cluster.Etcd}}, report.err()
 }
+
+// ErrRolling refuses to update a cluster.
+var ErrRolling = errors.New("a cluster is not updated from within; install the new build on each node in turn, and restart that node once the last is ready")

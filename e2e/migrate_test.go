@@ -151,6 +151,8 @@ func TestAGatewayWaitsForItsDatabaseAndSaysSo(t *testing.T) {
 	require.Equal(t, http.StatusServiceUnavailable, code)
 	require.Contains(t, body, "database cannot be reached")
 
+	require.Regexp(t, `FAILURE +store .*cannot be reached`, g.says(false, "doctor"))
+
 	server.Start(t)
 	require.NoError(t, receive(g, up))
 	g.Telegram.Say(alice, "hello")

@@ -14,6 +14,8 @@ func (m *machine) askUpdate(tx *tx, input *Input) string {
 		return "Nothing was updated: /update installs a new release of the gateway, from the source in its config, and takes nothing after it."
 	case m.service.Update == nil:
 		return "This gateway is part of another program, and cannot update itself."
+	case m.settings().Config.Clustered():
+		return "Nothing was updated: " + config.ErrRolling.Error() + "."
 	case m.settings().Config.Update.From == "":
 		return "There is nowhere to update from. Set `update.from` in the config."
 	}

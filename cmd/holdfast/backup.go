@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,7 +16,10 @@ import (
 	"github.com/holdfast-gateway/holdfast"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/backup"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
+	"github.com/holdfast-gateway/holdfast/internal/stores/database"
 	"github.com/holdfast-gateway/holdfast/persistence"
+	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
 
 const backupPassphraseVariable = "HOLDFAST_BACKUP_PASSPHRASE"
@@ -136,7 +140,7 @@ func (a *app) writeBackup(ctx context.Context, to io.Writer, request backup.Requ
 	if err != nil {
 		return err
 	}
-	store, _, err := backup.OpenStopped(cfg)
+	store, _, err := backup.OpenStopped(ctx, cfg, func() (persistence.Store, error) { return database.Read(ctx, cfg.Store) })
 	if errors.Is(err, persistence.ErrLocked) {
 		return errors.Join(errors.New("the state is in use, and its gateway does not answer"), unanswered)
 	} else if err != nil {
@@ -144,7 +148,9 @@ func (a *app) writeBackup(ctx context.Context, to io.Writer, request backup.Requ
 	}
 	defer store.Close()
 
-	cfg.Encryption.Store = cfg.Encryption.Store || store.Encrypted()
+	if local, ok := store.(*badger.Store); ok && local.Encrypted() {
+		cfg.Encryption.Store = true
+	}
 	return backup.Source{Config: cfg, Store: store, Version: holdfast.Version()}.Write(ctx, to, request)
 }
 
@@ -165,13 +171,22 @@ func (a *app) restoreBackupCommand() *cobra.Command {
 		Short: "Make a new state directory from a backup",
 		Long: `Make a new state directory from a backup. DIR must be absent or empty, and nothing else is written.
 
+A backup of PostgreSQL also needs an empty database: the one that HOLDFAST_STORE_URL names,
+or else the one in the backup's config.
+
 The gateway boots paused on it, until ` + "`holdfast backup resume`.",
 	}
+	var to engineFlag
+	cmd.Flags().Var(&to, "to", "the `STORE` to fill: postgres or badger (default the one that was backed up)")
 	return onBackup(cmd, func(ctx context.Context, args []string, keys backup.Keys, bar *progressBar) error {
 		if err := a.requireUnexposed(args[1]); err != nil {
 			return err
 		}
-		restored, err := backup.Restore(ctx, args[0], args[1], keys, bar.show)
+		target := backup.Target{Engine: stores.Engine(to), URL: strings.TrimSpace(os.Getenv("HOLDFAST_STORE_URL"))}
+		target.Own = func(ctx context.Context, settings config.Store) (persistence.Store, error) {
+			return database.Own(ctx, settings, "")
+		}
+		restored, err := target.Restore(ctx, args[0], args[1], keys, bar.show)
 		if bar.clear(); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-gateway/holdfast"
@@ -16,6 +17,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/api/client"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/doctor"
+	"github.com/holdfast-gateway/holdfast/internal/stores/database"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -68,12 +70,17 @@ func (a *app) examine(ctx context.Context, fix bool) (e examination) {
 		e.Report, err = gateway.Examine(ctx, fix)
 		e.Running, e.gateway, e.status = true, gateway, status
 	} else if a.remoteAddress() == "" {
-		e.Report, e.unopened = holdfast.Examine(ctx, a.configPath, fix, builtIn()...)
+		e.Report, e.unopened = holdfast.Examine(ctx, a.configPath, fix, append(builtIn(), holdfast.WithDatabase(readDatabase))...)
 	}
 
 	e.Findings = slices.Concat([]doctor.Finding{a.judgeGateway(status, err)}, e.Findings, around.Findings)
 	e.Failures, e.Warnings = e.Count(doctor.Failure), e.Count(doctor.Warning)
 	return e
+}
+
+// readDatabase takes no lease, so other nodes work on meanwhile.
+func readDatabase(ctx context.Context, cfg config.Config, _ logrus.FieldLogger) (persistence.Store, error) {
+	return database.Read(ctx, cfg.Store)
 }
 
 // judgeGateway says how the gateway has answered.

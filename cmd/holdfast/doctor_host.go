@@ -20,7 +20,7 @@ func (a *app) hostChecks() []doctor.Check {
 	cfg.UseKeptNetwork() // So that probes go the way that the service's requests do.
 	return []doctor.Check{
 		{Name: "service", Run: func(ctx context.Context) []doctor.Finding { return examineService(ctx, cfg) }},
-		update.Doctor(update.Folder{StateDir: cfg.StateDir}, updateHost),
+		update.Doctor(update.Folder{StateDir: cfg.NodeDir()}, updateHost),
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-gateway/holdfast"
@@ -19,6 +18,8 @@ import (
 	"github.com/holdfast-gateway/holdfast/internal/importer"
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
 	"github.com/holdfast-gateway/holdfast/internal/keyring"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
+	"github.com/holdfast-gateway/holdfast/internal/stores/database"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
@@ -61,7 +62,8 @@ func (a *app) importOpenClaw(ctx context.Context, from string, dryRun bool) erro
 		return err
 	}
 	report, err := importer.Run(ctx, importer.Options{
-		From: place, Config: path, Known: holdfast.Known(builtIn()...), DryRun: dryRun, Now: time.Now(), OpenStore: openStoreForImport,
+		From: place, Config: path, Known: holdfast.Known(builtIn()...), DryRun: dryRun, Now: time.Now(),
+		OpenStore: func(cfg config.Config) (persistence.Store, error) { return openStoreForImport(ctx, cfg) },
 	})
 	if err != nil {
 		return err
@@ -91,14 +93,18 @@ func findOpenClaw(from string) (openclaw.Place, error) {
 	return place, nil
 }
 
-func openStoreForImport(cfg config.Config) (persistence.Store, error) {
+// openStoreForImport opens it as a gateway that is alone does, even in a cluster.
+func openStoreForImport(ctx context.Context, cfg config.Config) (persistence.Store, error) {
 	keys, err := keyring.Open(cfg.StateDir, cfg.Encryption)
 	if err != nil {
 		return nil, err
 	}
-	log := logrus.New()
-	log.SetLevel(logrus.ErrorLevel)
-	return badger.Open(cfg.StateDir, log, badger.WithEncryption(keys, cfg.Encryption.Store))
+	return stores.Open(ctx, config.Config{StateDir: cfg.StateDir, Store: cfg.Store}, func() (persistence.Store, error) {
+		if cfg.Store.URL != "" {
+			return database.Own(ctx, cfg.Store, cfg.StateDir)
+		}
+		return badger.Open(cfg.StateDir, errorLog(), badger.WithEncryption(keys, cfg.Encryption.Store))
+	})
 }
 
 func (a *app) printImport(w io.Writer, r *importer.Report) {

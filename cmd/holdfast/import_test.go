@@ -4,9 +4,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"testing"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
+	"github.com/holdfast-gateway/holdfast/persistence"
+	"github.com/holdfast-gateway/holdfast/persistence/postgres/pgtest"
 )
 
 // installOpenClaw puts the state that OpenClaw wrote in the home folder, with this world's model and Telegram.
@@ -29,4 +36,17 @@ func installOpenClaw(ts *testscript.TestScript, w *world, _ []string) {
 		ts.Check(db.Exec("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF;" + string(text)))
 		ts.Check(db.Close())
 	}
+}
+
+func TestAnImportTakesAClustersWholeDatabase(t *testing.T) {
+	t.Parallel()
+	cfg := config.Config{StateDir: t.TempDir(), Store: config.Store{URL: pgtest.URL(t)}, Cluster: config.Cluster{Etcd: []string{"http://etcd"}, Node: "a"}}
+	store, err := openStoreForImport(t.Context(), cfg)
+	require.NoError(t, err)
+	_, err = store.Claim(t.Context(), persistence.Address{Tenant: persistence.DefaultTenant, Kind: "session", Name: "any"})
+	require.NoError(t, err)
+	require.NoError(t, store.Close())
+
+	_, err = openStoreForImport(t.Context(), config.Config{StateDir: cfg.StateDir})
+	require.ErrorIs(t, err, stores.ErrElsewhere)
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/stores"
+	"github.com/holdfast-gateway/holdfast/internal/stores/database"
 	"github.com/holdfast-gateway/holdfast/persistence"
-	"github.com/holdfast-gateway/holdfast/persistence/postgres"
 )
 
 func (a *app) storeCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) storeCommand() *cobra.Command {
 }
 
 func (a *app) migrateCommand() *cobra.Command {
-	var to string
+	var to engineFlag
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Copy all of the state to the other store, verify it, and make that the one in use",
@@ -41,17 +41,33 @@ Stop the gateway, or every node, first. The source's data is not changed. If thi
 interrupted, the source stays in use, and running it again starts over.`,
 		Args: namedArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch strings.ToLower(to) {
-			case "postgres", "postgresql":
-				return a.migrate(cmd.Context(), stores.Postgres)
-			case "badger":
-				return a.migrate(cmd.Context(), stores.Badger)
+			if to == "" {
+				return misuse(cmd, "say where the state is to go, with --to postgres or --to badger")
 			}
-			return misuse(cmd, "say where the state is to go, with --to postgres or --to badger")
+			return a.migrate(cmd.Context(), stores.Engine(to))
 		},
 	}
-	cmd.Flags().StringVar(&to, "to", "", "the `STORE` that is to have the state: postgres or badger")
+	cmd.Flags().Var(&to, "to", "the `STORE` that is to have the state: postgres or badger")
 	return cmd
+}
+
+// engineFlag is a sort of store, or empty.
+type engineFlag stores.Engine
+
+func (f *engineFlag) String() string { return string(*f) }
+
+func (*engineFlag) Type() string { return "store" }
+
+func (f *engineFlag) Set(text string) error {
+	switch strings.ToLower(text) {
+	case "postgres", "postgresql":
+		*f = engineFlag(stores.Postgres)
+	case "badger":
+		*f = engineFlag(stores.Badger)
+	default:
+		return errors.New("write postgres or badger")
+	}
+	return nil
 }
 
 func (a *app) migrate(ctx context.Context, to stores.Engine) error {
@@ -64,7 +80,7 @@ func (a *app) migrate(ctx context.Context, to stores.Engine) error {
 
 	move, bar := stores.Move{Config: cfg, Log: errorLog()}, newProgressBar()
 	move.Own = func(ctx context.Context, dir string) (persistence.Store, error) {
-		return ownDatabase(ctx, cfg.Store, dir)
+		return database.Own(ctx, cfg.Store, dir)
 	}
 	if bar.to != nil {
 		move.Progress = bar.show
@@ -76,14 +92,6 @@ func (a *app) migrate(ctx context.Context, to stores.Engine) error {
 		return err
 	}
 	return a.print(moved, func(w io.Writer) { printMoved(w, moved) })
-}
-
-// ownDatabase keeps every gateway and node out of a database, and out of dir unless that is empty.
-func ownDatabase(ctx context.Context, database config.Store, dir string) (persistence.Store, error) {
-	if dir == "" {
-		return postgres.Own(ctx, database.URL, errorLog())
-	}
-	return postgres.Open(ctx, config.Config{StateDir: dir, Store: database}, errorLog())
 }
 
 func errorLog() logrus.FieldLogger {

@@ -109,6 +109,7 @@ func (a *app) agentEnvironment() []string {
 			return false
 		}
 		overlaps := func(secret string) bool { return strings.Contains(secret, value) || strings.Contains(value, secret) }
-		return strings.HasPrefix(name, "HOLDFAST_") || strings.Contains(cfg.Text(), name) && slices.ContainsFunc(secrets, overlaps)
+		return strings.HasPrefix(name, "HOLDFAST_") || strings.HasPrefix(name, "PG") && strings.HasSuffix(name, "PASSWORD") ||
+			strings.Contains(cfg.Text(), name) && slices.ContainsFunc(secrets, overlaps)
 	})
 }

@@ -65,6 +65,8 @@ func (a *app) update(cmd *cobra.Command, plan update.Plan) error {
 		return err
 	}
 	switch source := &plan.Source; {
+	case cfg.Clustered():
+		return config.ErrRolling
 	case source.From == "" && cfg.Update.From == "":
 		return misuse(cmd, "name the new build with --from, or as update.from in the config")
 	case source.From == "":

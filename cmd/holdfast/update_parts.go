@@ -39,7 +39,7 @@ func newLauncher(cfg config.Config) (*update.Launcher, error) {
 	}
 	dir, _ := os.Getwd() // Without it, a gateway that is started again runs where its updater does.
 	site := update.Site{Program: program, Args: os.Args[1:], Dir: dir}
-	launcher := update.NewLauncher(update.Folder{StateDir: cfg.StateDir}, site, service.ThisHost(os.Getenv), holdfast.Version())
+	launcher := update.NewLauncher(update.Folder{StateDir: cfg.NodeDir()}, site, service.ThisHost(os.Getenv), holdfast.Version())
 	launcher.Adopt()
 	return launcher, nil
 }
@@ -126,6 +126,10 @@ func (a *app) canary(ctx context.Context, stateDir string) error {
 	if err != nil {
 		return err
 	}
+	if cfg.Clustered() {
+		return config.ErrRolling
+	}
+	cfg.Store = config.Store{} // The copy is in Badger, and the database is the running gateway's.
 	quiet := logrus.New()
 	quiet.SetOutput(io.Discard)
 	gateway, err := holdfast.New(cfg, append(builtIn(), holdfast.WithLogger(quiet))...)

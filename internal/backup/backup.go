@@ -20,8 +20,8 @@ import (
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/archive"
 	"github.com/holdfast-gateway/holdfast/internal/service"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
 	"github.com/holdfast-gateway/holdfast/persistence"
-	"github.com/holdfast-gateway/holdfast/tenants"
 )
 
 // ErrPlaintext refuses to copy an encrypted store to a file that anyone could read.
@@ -48,6 +48,7 @@ type Origin struct {
 	StateDir       string    `json:"state_dir"`
 	EncryptedStore bool      `json:"encrypted_store"`
 	SkipWorkspaces bool      `json:"skip_workspaces,omitempty"`
+	Postgres       bool      `json:"postgres,omitempty"` // whether the store was in that
 }
 
 // head is what a backup holds beside the files and the store.
@@ -70,7 +71,10 @@ func (s Source) Write(ctx context.Context, to io.Writer, request Request) error 
 	if cfg.Encryption.Store && !request.Plaintext {
 		return ErrPlaintext
 	}
-	release, err := service.TakeCustody(cfg.StateDir, "backup")
+	if _, err := os.Stat(cfg.StateDir); err == nil && cfg.Clustered() {
+		_ = os.MkdirAll(cfg.NodeDir(), 0o700) // No node may ever have run on this machine. Taking custody says what is wrong.
+	}
+	release, err := service.TakeCustody(cfg.NodeDir(), "backup")
 	if err != nil {
 		return err
 	}
@@ -81,8 +85,8 @@ func (s Source) Write(ctx context.Context, to io.Writer, request Request) error 
 		return err
 	}
 	h := head{
-		Origin:     Origin{Version: s.Version, StateDir: cfg.StateDir, EncryptedStore: cfg.Encryption.Store, SkipWorkspaces: request.SkipWorkspaces},
-		Bytes:      archive.TreeBytes(plan.trees) + s.storeBytes(ctx),
+		Origin:     Origin{Version: s.Version, StateDir: cfg.StateDir, EncryptedStore: cfg.Encryption.Store, SkipWorkspaces: request.SkipWorkspaces, Postgres: cfg.Store.URL != ""},
+		Bytes:      archive.TreeBytes(plan.trees) + stores.Bytes(ctx, s.Store),
 		ConfigFile: cfg.File, Config: []byte(cfg.Text()), Workspaces: plan.workspaces,
 	}
 	if h.Variables, err = cfg.PortableVariables(); err != nil {
@@ -96,15 +100,4 @@ func (s Source) Write(ctx context.Context, to io.Writer, request Request) error 
 		h.Taken = time.Now()
 		return json.Marshal(h)
 	}, plan.trees)
-}
-
-// storeBytes is only for the progress bar. What fails here fails the dump too.
-func (s Source) storeBytes(ctx context.Context) int64 {
-	total, _ := s.Store.Size(ctx, persistence.DefaultTenant)
-	hosted, _ := s.Store.Scan(ctx, persistence.DefaultTenant, persistence.Range{Prefix: persistence.NewKey(tenants.KindName)})
-	for _, record := range hosted {
-		size, _ := s.Store.Size(ctx, persistence.Tenant(record.Key.Last()))
-		total += size
-	}
-	return total
 }

@@ -114,7 +114,7 @@ func TestAnEncryptedStoreStaysEncryptedAllTheWay(t *testing.T) {
 
 	t.Setenv("STORE_KEY", "another passphrase")
 	before := s.names(".")
-	_, err = Restore(t.Context(), summary.File, s.path("third"), keys, nil)
+	_, err = Target{}.Restore(t.Context(), summary.File, s.path("third"), keys, nil)
 	require.ErrorIs(t, err, keyring.ErrWrongKey)
 	require.Equal(t, before, s.names("."))
 }
@@ -161,7 +161,7 @@ func TestACutOrAlteredBackupIsRefusedBeforeAnythingIsMade(t *testing.T) {
 					continue // A run of one byte has many spellings.
 				}
 				s.write("damaged", content)
-				_, err := Restore(t.Context(), s.path("damaged"), s.path("new"), keys, func(step string, _, _ int64) { require.Equal(t, "Checking", step) })
+				_, err := Target{}.Restore(t.Context(), s.path("damaged"), s.path("new"), keys, func(step string, _, _ int64) { require.Equal(t, "Checking", step) })
 				require.True(t, errors.Is(err, archive.ErrInvalid) || errors.Is(err, ErrLocked), "%d: %v", i, err)
 				require.Equal(t, []string{"backup", "damaged", "holdfast.yaml", "state"}, s.names("."))
 			}
@@ -209,18 +209,18 @@ func TestNothingIsEverReplaced(t *testing.T) {
 	require.NoError(t, err)
 
 	for _, dir := range []string{"state", "taken", "."} {
-		_, err = Restore(t.Context(), s.path("backup"), s.path(dir), Keys{}, nil)
+		_, err = Target{}.Restore(t.Context(), s.path("backup"), s.path(dir), Keys{}, nil)
 		require.ErrorIs(t, err, ErrOccupied)
 	}
 	s.stock()
 	_, err = s.save("second", Keys{}, Request{})
 	require.NoError(t, err)
-	_, err = Restore(t.Context(), s.path("second"), s.path("late"), Keys{}, func(string, int64, int64) { s.write("late/comer", "mine") })
+	_, err = Target{}.Restore(t.Context(), s.path("second"), s.path("late"), Keys{}, func(string, int64, int64) { s.write("late/comer", "mine") })
 	require.Error(t, err)
 	require.Equal(t, []string{"comer"}, s.names("late"))
 
 	require.NoError(t, os.Mkdir(s.path("empty"), 0o700))
-	_, err = Restore(t.Context(), s.path("backup"), s.path("empty"), Keys{}, nil)
+	_, err = Target{}.Restore(t.Context(), s.path("backup"), s.path("empty"), Keys{}, nil)
 	require.NoError(t, err)
 	require.Equal(t, "mine", s.read("taken"))
 }
@@ -255,7 +255,7 @@ func TestABackupIsFromOneInstantWhileFilesAndTenantsChange(t *testing.T) {
 	require.Regexp(t, `^workspaces/b-shrinks: it shrank.*\nworkspaces/sparse: `, strings.Join(summary.Gaps.First, "\n"))
 	require.Empty(t, service.InCustody(s.Config.StateDir))
 
-	result, err := Restore(t.Context(), summary.File, s.path("new"), Keys{}, nil)
+	result, err := Target{}.Restore(t.Context(), summary.File, s.path("new"), Keys{}, nil)
 	require.NoError(t, err)
 	s.open(result.Config)
 	for _, line := range s.dump() {
@@ -273,7 +273,7 @@ func noise(size int) []byte {
 func TestAStoppedStateIsOpenedAsItIsFound(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "")
-	_, _, err := OpenStopped(config.Config{StateDir: s.path("absent")})
+	_, _, err := OpenStopped(t.Context(), config.Config{StateDir: s.path("absent")}, nil)
 	require.ErrorIs(t, err, badger.ErrNoStore)
 	require.NoDirExists(t, s.path("absent"))
 
@@ -282,7 +282,7 @@ func TestAStoppedStateIsOpenedAsItIsFound(t *testing.T) {
 	unlocked := s.read("state/keyring")
 	require.NoError(t, s.Store.Close())
 	s.Config.Encryption = config.Encryption{Store: true, Key: "another gateway's passphrase"}
-	store, _, err := OpenStopped(s.Config)
+	store, _, err := OpenStopped(t.Context(), s.Config, nil)
 	require.NoError(t, err)
 	require.False(t, store.Encrypted())
 	require.Equal(t, unlocked, s.read("state/keyring"))

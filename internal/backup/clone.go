@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/internal/keyring"
 	"github.com/holdfast-gateway/holdfast/internal/service"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
@@ -34,7 +35,7 @@ func (s Source) Clone(ctx context.Context, dir string) error {
 		return err
 	}
 	// A migration of the clone takes twice its size again.
-	if err := requireRoom(dir, 3*s.storeBytes(ctx)+cloneSpare); err != nil {
+	if err := requireRoom(dir, 3*stores.Bytes(ctx, s.Store)+cloneSpare); err != nil {
 		return err
 	}
 

@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/archive"
 	"github.com/holdfast-gateway/holdfast/internal/service"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
 
@@ -48,7 +49,8 @@ func planFiles(cfg config.Config, skipWorkspaces bool) (*filePlan, error) {
 		if strings.Contains(name, "/") {
 			return isDraft(name) || isBackup(name)
 		}
-		return slices.Contains(folders, name) || leftOut(name) || skipWorkspaces && p.isWorkspace(name)
+		ofNodes := cfg.Store.URL != "" && name == filepath.Base(cfg.NodesDir())
+		return slices.Contains(folders, name) || leftOut(name) || ofNodes || skipWorkspaces && p.isWorkspace(name)
 	}}}
 	for _, name := range folders {
 		if err := p.add(name, filepath.Join(stateDir, name)); err != nil {
@@ -70,7 +72,7 @@ func planFiles(cfg config.Config, skipWorkspaces bool) (*filePlan, error) {
 // leftOut reports whether a name at the top is a cache, is in the head, or means something only to the gateway that wrote it.
 func leftOut(name string) bool {
 	names := []string{"cache", "mcp", "pdfium", "search", "token.lock", "updates", keyringFile, keyringFile + ".lock", keyringFile + ".new", configFile, originalFile, keptFile}
-	return slices.Contains(names, name) || badger.Owns(name) || isDraft(name) ||
+	return slices.Contains(names, name) || badger.Owns(name) || stores.Owns(name) || isDraft(name) ||
 		strings.HasSuffix(name, ".last-good") || strings.HasPrefix(name, service.CustodyPrefix) || strings.HasPrefix(name, namePrefix)
 }
 

@@ -50,7 +50,7 @@ func runUntil(home, phase string) error {
 	if err != nil {
 		return err
 	}
-	store, _, err := OpenStopped(cfg)
+	store, _, err := OpenStopped(context.Background(), cfg, nil)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func runUntil(home, phase string) error {
 	}); err != nil {
 		return err
 	}
-	_, err = Restore(context.Background(), filepath.Join(home, "backup"), filepath.Join(home, "new"), Keys{}, progress)
+	_, err = Target{}.Restore(context.Background(), filepath.Join(home, "backup"), filepath.Join(home, "new"), Keys{}, progress)
 	return err
 }
 

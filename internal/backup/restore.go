@@ -13,8 +13,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/archive"
-	"github.com/holdfast-gateway/holdfast/internal/keyring"
-	"github.com/holdfast-gateway/holdfast/persistence/badger"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
 )
 
 // ErrOccupied refuses to restore over anything.
@@ -22,18 +21,20 @@ var ErrOccupied = errors.New("a restore replaces nothing")
 
 // Restored is a new state directory.
 type Restored struct {
-	Backup   Summary `json:"backup"`
-	StateDir string  `json:"state_dir"`
+	Backup   Summary       `json:"backup"`
+	StateDir string        `json:"state_dir"`
+	Store    stores.Engine `json:"store"`
 	// Config is the backup's, with its paths changed to the new directory's.
 	Config string `json:"config"`
 	// Workspaces are by agent.
 	Workspaces map[string]string `json:"workspaces,omitempty"`
 }
 
-// Restore makes a state directory from a backup, whole or not at all, and writes nowhere else.
+// Restore makes a state directory from a backup, whole or not at all, and writes nowhere else
+// but in a database, which must be empty.
 // The directory must be absent or empty, and nothing is made until all of the backup has
 // been checked. A gateway boots paused on it.
-func Restore(ctx context.Context, path, dir string, keys Keys, progress Progress) (Restored, error) {
+func (t Target) Restore(ctx context.Context, path, dir string, keys Keys, progress Progress) (Restored, error) {
 	dir, err := vacant(dir)
 	if err != nil {
 		return Restored{}, err
@@ -43,15 +44,21 @@ func Restore(ctx context.Context, path, dir string, keys Keys, progress Progress
 		return Restored{}, err
 	}
 
+	if t, err = t.settle(summary.Origin); err != nil {
+		return Restored{}, err
+	}
+
+	var db database
+	defer db.close()
 	d, err := newDraft(dir)
 	if err != nil {
 		return Restored{}, fmt.Errorf("%w; the state is built beside its place, so name one in a folder that this user can write", err)
 	}
 	defer d.discard()
-	restored := Restored{Backup: summary, StateDir: dir, Config: filepath.Join(dir, configFile)}
+	restored := Restored{Backup: summary, StateDir: dir, Store: t.Engine, Config: filepath.Join(dir, configFile)}
 	if _, err := readFile(ctx, path, keys, "Restoring", progress, func(r *reading) error {
 		restored.Workspaces = r.head.workspacesIn(dir)
-		return r.build(ctx, d.path(), dir)
+		return r.build(ctx, d.path(), dir, t, &db)
 	}); err != nil {
 		return Restored{}, err
 	}
@@ -60,7 +67,7 @@ func Restore(ctx context.Context, path, dir string, keys Keys, progress Progress
 	if err := d.publish(unix.Rename); err != nil {
 		return Restored{}, fmt.Errorf("put the state at %s: %w; if that is a mount point, name a folder within it", dir, err)
 	}
-	return restored, nil
+	return restored, db.finish(ctx)
 }
 
 // vacant returns the real, absolute path of a folder that is absent or empty.
@@ -88,54 +95,31 @@ func (h head) workspacesIn(dir string) map[string]string {
 }
 
 // build fills a draft that is to become dir.
-func (r *reading) build(ctx context.Context, draft, dir string) error {
+func (r *reading) build(ctx context.Context, draft, dir string, to Target, db *database) error {
 	if _, _, err := r.archive.Files(draft); err != nil {
 		return err
 	}
 	if err := requireNoStore(draft); err != nil {
 		return err
 	}
-	if err := r.head.writeFiles(draft, dir); err != nil {
+	if err := r.head.writeFiles(draft, dir, to); err != nil {
 		return err
 	}
-
-	settings, err := r.head.encryption(filepath.Join(draft, configFile))
-	if err != nil {
-		return err
+	if to.Engine == stores.Postgres {
+		return r.fillDatabase(ctx, draft, to, db)
 	}
-	var keys badger.Keyring
-	if r.head.EncryptedStore {
-		if keys, err = keyring.Open(draft, settings); err != nil {
-			return fmt.Errorf("the store is to be encrypted, as it was, which takes the gateway's encryption.key: %w", err)
-		}
-	}
-	store, err := badger.Open(draft, quiet(), badger.WithEncryption(keys, r.head.EncryptedStore))
-	if err != nil {
-		return err
-	}
-	return errors.Join(load(ctx, store, r.archive.Entries, r.head.Taken), store.Close())
-}
-
-// encryption reads the settings only where they are needed, since they may name variables that are not set here.
-func (h head) encryption(file string) (config.Encryption, error) {
-	if !h.EncryptedStore {
-		return config.Encryption{}, nil
-	}
-	cfg, err := config.LoadState(file)
-	if invalid, ok := errors.AsType[*config.Error](err); ok {
-		invalid.File = "the backup"
-	}
-	return cfg.Encryption, err
+	return r.fillBadger(ctx, draft)
 }
 
 // writeFiles writes those that are in the head.
-func (h head) writeFiles(draft, dir string) error {
+func (h head) writeFiles(draft, dir string, to Target) error {
 	move := config.Relocation{From: filepath.Dir(h.ConfigFile), FromStateDir: h.StateDir, StateDir: dir, Workspaces: h.workspacesIn(dir)}
+	move.StoreURL, move.ToBadger = to.URL, h.Postgres && to.Engine == stores.Badger
 	text, err := move.Apply(string(h.Config))
 	if err != nil {
 		return fmt.Errorf("%w: %w", archive.ErrInvalid, err)
 	}
-	for name, content := range map[string][]byte{configFile: text, originalFile: h.Config, keptFile: h.Variables, keyringFile: h.Keyring} {
+	for name, content := range map[string][]byte{configFile: text, originalFile: h.Config, keptFile: move.Variables(h.Variables), keyringFile: h.Keyring} {
 		if len(content) == 0 {
 			continue
 		}

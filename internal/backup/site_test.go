@@ -98,7 +98,7 @@ func (s *site) save(name string, keys Keys, request Request) (Summary, error) {
 func (s *site) restored(keys Keys, request Request) (*site, Summary) {
 	summary, err := s.save("backup", keys, request)
 	require.NoError(s, err)
-	result, err := Restore(s.Context(), summary.File, s.path("new"), keys, nil)
+	result, err := Target{}.Restore(s.Context(), summary.File, s.path("new"), keys, nil)
 	require.NoError(s, err)
 	require.Equal(s, summary.Records, result.Backup.Records)
 

@@ -136,8 +136,8 @@ func TestOpenSecretsAndDraftsAreMendedOnlyWhenAskedFor(t *testing.T) {
 
 func TestADiskIsJudgedByItsSpaceAndItsInodes(t *testing.T) {
 	require.Equal(t, []Level{Failure, Warning, OK, Failure, OK}, []Level{
-		judgeDisk("d", 255<<20, 9000, 9000)[0].Level, judgeDisk("d", 256<<20, 9000, 9000)[0].Level, judgeDisk("d", 1<<30, 9000, 9000)[0].Level,
-		judgeDisk("d", 1<<40, 9000, 5)[0].Level, judgeDisk("d", 1<<40, 0, 0)[0].Level,
+		judgeDisk("d", "", 255<<20, 9000, 9000)[0].Level, judgeDisk("d", "", 256<<20, 9000, 9000)[0].Level, judgeDisk("d", "", 1<<30, 9000, 9000)[0].Level,
+		judgeDisk("d", "", 1<<40, 9000, 5)[0].Level, judgeDisk("d", "", 1<<40, 0, 0)[0].Level,
 	})
 }
 

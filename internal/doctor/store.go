@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/guardian"
 	"github.com/holdfast-gateway/holdfast/actors/restore"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 	"github.com/holdfast-gateway/holdfast/tenants"
@@ -22,6 +24,11 @@ func (s Subject) checkStore(survey func() *survey) []Finding {
 		return []Finding{FromError(Warning, s.Unopened, "")}
 	case errors.Is(s.Unopened, persistence.ErrLocked):
 		return []Finding{{Level: Failure, Message: "a process holds the state, and no gateway answers for it", Cure: "if it is starting, or a backup is running, try again; otherwise check `listen`, and end the process whose pid is in " + s.Config.StateDir + "/lock"}}
+	case errors.Is(s.Unopened, stores.ErrElsewhere):
+		cause, cure, _ := strings.Cut(s.Unopened.Error(), "; ") // All the rest is the remedy.
+		return []Finding{{Level: Failure, Message: cause, Cure: cure}}
+	case s.Unopened != nil && s.Config.Store.URL != "":
+		return []Finding{FromError(Failure, s.Unopened, "check that PostgreSQL runs, and store.url")}
 	case s.Unopened != nil:
 		return []Finding{FromError(Failure, s.Unopened, restoreCure)}
 	}
@@ -99,6 +106,9 @@ func (s Subject) checkBreaker(ctx context.Context) []Finding {
 		return ok("it is not tripped")
 	}
 
+	if s.Config.Clustered() {
+		return nil // Each node has its own, and says how that stands once it runs.
+	}
 	switch trips, err := guardian.WouldTrip(ctx, s.Store, s.Config.Recovery, time.Now()); {
 	case err != nil:
 		return []Finding{{Level: Warning, Message: err.Error(), Cure: "start the gateway, which begins the record of boots anew"}}

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -36,6 +37,7 @@ type Subject struct {
 	Sandbox  func() sandbox.Support
 	Provider func(id string, settings config.Provider) (agent.Provider, error)
 	Adapter  func(settings config.Channel) (channels.Adapter, error)
+	Node     func(config.Config) (actors.Cluster, error) // one that is never run
 
 	Running *Running // nil if it is down
 }
@@ -48,10 +50,16 @@ type Running struct {
 	Channels []channels.Status
 	MCP      []mcp.Status
 	Tenants  []tenants.Tenant
+	Peers    *Peers // nil unless it is a node
 }
 
 // Examine runs the checks that the subject allows, and blanks the config's secrets in what they find.
 func (s Subject) Examine(ctx context.Context, fix bool) Report {
+	if s.Store != nil {
+		if err := s.Store.Ready(); errors.Is(err, persistence.ErrUnavailable) {
+			s.Store, s.Unopened = nil, err // All else that reads it would only say the same.
+		}
+	}
 	checks := []Check{{"config", s.checkConfig}}
 	if s.Config.StateDir != "" {
 		survey := sync.OnceValue(func() *survey { return s.survey(ctx) })
@@ -67,6 +75,7 @@ func (s Subject) Examine(ctx context.Context, fix bool) Report {
 	}
 	if s.Rejected == nil || s.LastGood {
 		checks = append(checks, Check{"models", s.checkModels}, Check{"channels", s.checkChannels}, Check{"mcp", s.checkMCP})
+		checks = append(checks, s.clusterChecks()...)
 	}
 
 	report, blank := Run(ctx, fix, checks...), Blanker(s.Config.Secrets())

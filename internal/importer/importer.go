@@ -49,7 +49,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 
 	store, err := o.OpenStore(p.effective)
 	if errors.Is(err, persistence.ErrLocked) {
-		err = fmt.Errorf("a gateway is running on %s; stop it first", p.effective.StateDir)
+		err = fmt.Errorf("a gateway is running on %s; stop it first, or in a cluster every node", p.effective.StateDir)
 	}
 	if err != nil {
 		return nil, unchanged(err)

@@ -35,7 +35,7 @@ func Open(ctx context.Context, cfg config.Config, open func() (persistence.Store
 	return store, nil
 }
 
-// OpenAsFound is [Open] for a program that only looks.
+// OpenAsFound is [Open] for a program that only looks. Of a database with no state, open says [badger.ErrNoStore].
 func OpenAsFound(ctx context.Context, cfg config.Config, open func() (persistence.Store, error)) (persistence.Store, error) {
 	store, _, err := openChecked(ctx, cfg, open)
 	return store, err
@@ -43,14 +43,18 @@ func OpenAsFound(ctx context.Context, cfg config.Config, open func() (persistenc
 
 // openChecked looks before it opens, which might create a store, and again after, since it may have waited for a move.
 func openChecked(ctx context.Context, cfg config.Config, open func() (persistence.Store, error)) (persistence.Store, location, error) {
-	if _, err := checkLocation(cfg); err != nil {
-		return nil, location{}, err
+	at, err := checkLocation(cfg)
+	if err != nil {
+		return nil, at, err
 	}
 	store, err := open()
-	if err != nil {
-		return nil, location{}, err
+	if errors.Is(err, badger.ErrNoStore) && cfg.Store.URL != "" && hasBadger(cfg.StateDir) {
+		err = errEmpty(cfg.StateDir, at)
 	}
-	at, err := checkLocation(cfg)
+	if err != nil {
+		return nil, at, err
+	}
+	at, err = checkLocation(cfg)
 	if err == nil && cfg.Store.URL != "" {
 		err = checkDatabase(ctx, store, cfg.StateDir, at)
 	}
@@ -89,10 +93,14 @@ func checkDatabase(ctx context.Context, store persistence.Store, dir string, at 
 	}
 
 	// Whatever else a gateway stores, its own tenant has records.
-	switch found, err := store.Scan(ctx, persistence.DefaultTenant, persistence.Range{Limit: 1}); {
-	case err != nil || len(found) > 0:
+	if found, err := store.Scan(ctx, persistence.DefaultTenant, persistence.Range{Limit: 1}); err != nil || len(found) > 0 {
 		return err
-	case at.Fill != "":
+	}
+	return errEmpty(dir, at)
+}
+
+func errEmpty(dir string, at location) error {
+	if at.Fill != "" {
 		return fmt.Errorf("%w: `holdfast store migrate` has moved that of %s to a database, and this one is empty; correct store.url, or "+
 			"to go back to the state from before the move, remove store.url and %s", ErrElsewhere, dir, locationPath(dir))
 	}

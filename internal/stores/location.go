@@ -64,6 +64,15 @@ func readLocation(dir string) (location, error) {
 	return l, nil
 }
 
+// InPostgres reports whether that is where a directory's state is.
+func InPostgres(dir string) bool {
+	at, _ := readLocation(dir) // Whoever opens the store is told.
+	return at.In == Postgres
+}
+
+// AssignBadger notes that a directory's state is in Badger, though its config once named a database.
+func AssignBadger(dir string) error { return location{In: Badger}.write(dir) }
+
 func (l location) write(dir string) error {
 	text, err := json.Marshal(l)
 	if err == nil {

@@ -43,7 +43,7 @@ func (m Move) toBadger(ctx context.Context) (_ Moved, err error) {
 	if err := moveBadger(draft, dir); err != nil {
 		return Moved{}, err
 	}
-	return moved, location{In: Badger}.write(dir)
+	return moved, AssignBadger(dir)
 }
 
 func (m Move) readyForBadger(ctx context.Context, source persistence.Store) error {

@@ -57,6 +57,9 @@ func (l *Launcher) Program() (api.Program, error) {
 
 // Begin implements [api.Updater].
 func (l *Launcher) Begin(cfg config.Config, order api.UpdateOrder) error {
+	if cfg.Clustered() {
+		return config.ErrRolling
+	}
 	plan := Plan{ID: order.ID, Folder: l.folder, Site: l.site, Timeout: cmp.Or(seconds(order.Timeout), cfg.Update.Timeout)}
 	plan.Source = Source{From: cfg.Update.From, SHA256: cfg.Update.SHA256}
 	if plan.Staged = order.From != ""; plan.Staged {

@@ -101,7 +101,7 @@ func (l *Local) silence(err error) error {
 
 // Footprint implements [Host].
 func (l *Local) Footprint() (now Footprint, err error) {
-	if now.Format, err = badger.Format(l.folder.StateDir); err != nil || l.site.Config == "" {
+	if now.Format, err = l.format(); err != nil || l.site.Config == "" {
 		return now, err
 	}
 	now.Config, err = SumOf(l.site.Config)

@@ -17,6 +17,8 @@ import (
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/backup"
+	"github.com/holdfast-gateway/holdfast/internal/stores"
+	"github.com/holdfast-gateway/holdfast/internal/stores/database"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
@@ -74,7 +76,7 @@ func (l *Local) copyStopped(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	store, _, err := backup.OpenStopped(cfg)
+	store, _, err := backup.OpenStopped(ctx, cfg, func() (persistence.Store, error) { return database.Read(ctx, cfg.Store) })
 	switch {
 	case errors.Is(err, badger.ErrNoStore):
 		return nil
@@ -113,6 +115,9 @@ func brief(output string) string { return agent.Clip(strings.Join(strings.Fields
 
 // Backup implements [Host]. The one that a migration took is the later, and so the better.
 func (l *Local) Backup(before Footprint) string {
+	if stores.InPostgres(l.folder.StateDir) {
+		return l.folder.copy()
+	}
 	for _, dir := range []string{l.folder.StateDir, l.folder.copy()} {
 		if format, err := badger.Format(dir); err == nil && format > before.Format {
 			return badger.MigrationBackup(dir, before.Format)
