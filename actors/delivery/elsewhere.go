@@ -1,6 +1,9 @@
 package delivery
 
 import (
+	"context"
+	"time"
+
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -14,17 +17,52 @@ type shown struct {
 }
 
 func (s *Service) showHere(m shown) {
-	offer := message{gesture: &showGesture{route: m.Route, text: m.Text}}
-	if m.Draft != 0 {
-		offer = message{preview: &Preview{service: s, tenant: m.Tenant, route: m.Route, id: m.Draft, text: markdownTail(m.Text), changed: true}}
-	}
-	s.lanes.Post(m.Tenant, laneName(m.Route), offer, func(error) {})
+	s.lanes.Post(m.Tenant, laneName(m.Route), message{gesture: &showGesture{route: m.Route, text: m.Text}}, func(error) {})
 }
 
-// showElsewhere passes a draft to the lane's node, which does not say what became of it.
-func (p *Preview) showElsewhere() {
-	if markdown, ok := p.take(); ok {
-		p.service.shows.TellHolder(actors.Home(p.tenant), shown{Tenant: p.tenant, Route: p.route, Text: markdown, Draft: p.id})
-		p.ended(Sent)
+// previewHere offers another node's draft to its lane for one tick. It returns nil if the lane was not free.
+func (s *Service) previewHere(ctx context.Context, m shown) (*Status, error) {
+	p := &Preview{service: s, tenant: m.Tenant, route: m.Route, id: m.Draft, text: markdownTail(m.Text), changed: true, outcome: make(chan Status, 1)}
+	defer p.Stop()
+	s.lanes.Post(m.Tenant, laneName(m.Route), message{preview: p}, func(error) {})
+
+	for tick := time.After(previewTick); ; {
+		select {
+		case status := <-p.outcome:
+			return &status, nil
+		case <-tick:
+			if p.withdraw() {
+				return nil, nil
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
+}
+
+// withdraw stops a preview whose text the lane has not taken, and reports whether it is one.
+func (p *Preview) withdraw() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stopped = p.stopped || p.changed && p.tried.IsZero()
+	return p.stopped
+}
+
+// showElsewhere passes a draft to the lane's node. One that is not shown is still due.
+func (p *Preview) showElsewhere() {
+	markdown, ok := p.take()
+	if !ok {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gestureTime)
+	defer cancel()
+	runtime, home := p.service.runtime, actors.Home(p.tenant)
+	status, _ := p.service.previews.Ask(ctx, runtime.Cluster.Holder(home), home, shown{Tenant: p.tenant, Route: p.route, Text: markdown, Draft: p.id})
+	if status != nil {
+		p.ended(*status)
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.changed = true
 }

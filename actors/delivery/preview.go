@@ -40,6 +40,7 @@ type Preview struct {
 	tenant  persistence.Tenant
 	route   Route
 	id      int64
+	outcome chan Status // set if it stands for one draft of another node's
 
 	mu      sync.Mutex
 	text    markdownTail
@@ -129,6 +130,10 @@ func (p *Preview) take() (markdown string, ok bool) {
 
 // ended takes what became of a draft.
 func (p *Preview) ended(status Status) {
+	select {
+	case p.outcome <- status:
+	default:
+	}
 	if status != Sent && status != Wait && status != Transient {
 		p.Stop() // After an unknown outcome too: a server that slow could show drafts out of order.
 		return

@@ -15,13 +15,14 @@ import (
 
 // Service is the way in to the lanes.
 type Service struct {
-	runtime *actors.Runtime
-	sender  Sender
-	hooks   func(persistence.Tenant) hooks.Chain
-	log     logrus.FieldLogger
-	lanes   *actors.Group[message, effect, fact, result]
-	shows   *actors.Topic[shown]
-	drafts  atomic.Int64 // the last id given to a preview
+	runtime  *actors.Runtime
+	sender   Sender
+	hooks    func(persistence.Tenant) hooks.Chain
+	log      logrus.FieldLogger
+	lanes    *actors.Group[message, effect, fact, result]
+	shows    *actors.Topic[shown]
+	previews *actors.Call[shown, *Status]
+	drafts   atomic.Int64 // the last id given to a preview
 }
 
 // New registers the lanes with a runtime, for the boot with a number.
@@ -37,6 +38,7 @@ func New(runtime *actors.Runtime, boot int, sender Sender, hooks func(persistenc
 		},
 	})
 	s.shows = actors.NewTopic(runtime, "show", func(_ persistence.NodeID, m shown) { s.showHere(m) })
+	s.previews = actors.NewCall(runtime, "preview", s.previewHere)
 	return s
 }
 
