@@ -18,6 +18,12 @@ var (
 	ErrOutside = errors.New("this node is not in its cluster")
 )
 
+// Two causes of [ErrOutside]. Their own words name no address, so a probe may give them.
+var (
+	ErrEtcdAway  = errors.New("etcd cannot be reached")
+	ErrLeaseLost = errors.New("its lease in the database has run out")
+)
+
 // Cluster is a gateway's way to the other nodes. Package cluster has one.
 type Cluster interface {
 	Peers

@@ -23,9 +23,9 @@ const (
 var (
 	errNotJoined = errors.New("it has not joined yet")
 	errStopped   = errors.New("it has stopped")
-	errLeaseLost = errors.New("its lease in the database has run out")
+	errLeaseLost = actors.ErrLeaseLost
 	errDropped   = errors.New("it was dropped from the membership in etcd")
-	errEtcdAway  = errors.New("etcd cannot be reached")
+	errEtcdAway  = actors.ErrEtcdAway
 	errEtcdTrust = errors.New("etcd and this node do not accept each other")
 )
 
