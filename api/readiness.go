@@ -94,10 +94,15 @@ func (s *server) readiness(who caller, connections []channels.Status) Readiness 
 
 // whyUnready names no address or path, since anyone may read it.
 func whyUnready(err error) string {
-	switch {
-	case errors.Is(err, persistence.ErrUnavailable):
+	if errors.Is(err, persistence.ErrUnavailable) {
 		return persistence.ErrUnavailable.Error()
-	case errors.Is(err, actors.ErrOutside):
+	}
+	for _, cause := range []error{actors.ErrEtcdAway, actors.ErrLeaseLost} {
+		if errors.Is(err, cause) {
+			return fmt.Sprintf("%s: %s", actors.ErrOutside, cause)
+		}
+	}
+	if errors.Is(err, actors.ErrOutside) {
 		return actors.ErrOutside.Error() + "; `holdfast status` says why"
 	}
 	return "the store takes no new work"

@@ -17,8 +17,33 @@ import (
 	"github.com/holdfast-gateway/holdfast/tenants"
 )
 
-func TestAStopOfTheNodeWithTheChannelsHandsItsWorkOverUncharged(t *testing.T) {
+func TestWorkGoesOnAsNodesComeAndGo(t *testing.T) {
 	w := newWorld(t)
+	w.then("the operator's cap counts what all nodes spend", capsTheOperator)
+	w.then("the others finish what a node was doing when it lost its lease", takesOver)
+	w.awaitBalance()
+	w.then("a stop of the node with the channels hands its work over uncharged", handsOver)
+	w.then("without etcd a node is not ready, and tells only the operator where that is", refusesWithoutEtcd)
+}
+
+func refusesWithoutEtcd(w *world) {
+	n := w.running()[0]
+	_, admin := w.host(n, "refused", "")
+	w.etcd.Stop()
+	stranger := caller{world: w, node: n}
+	w.eventually("it notices", func() bool { return strings.Contains(stranger.try("GET /readyz", "").body, "etcd cannot be reached") })
+
+	for _, got := range []answer{stranger.try("GET /readyz", ""), stranger.try("POST /hooks/app", "{}"), admin.at(n).try(messagesOf("notes"), message("Hello"))} {
+		require.Equal(w, http.StatusServiceUnavailable, got.status)
+		require.Contains(w, got.body, "its cluster")
+		require.NotContains(w, got.body, "cluster.etcd")
+		require.NotContains(w, got.body, "127.0.0.1")
+	}
+	w.operator(n).refused(http.StatusServiceUnavailable, api.CodeOutside, messagesOf("notes"), message("Hello"))
+	require.Contains(w, get[api.Status](w.operator(n), "/status").Outside, "etcd cannot be reached")
+}
+
+func handsOver(w *world) {
 	leaving := w.holder("default")
 	staying := w.besides(leaving)
 	_, moving := w.host(leaving, "moving", "")
@@ -66,13 +91,12 @@ func TestAStopOfTheNodeWithTheChannelsHandsItsWorkOverUncharged(t *testing.T) {
 	require.Equal(w, len(callers)+1, w.asked("HOLD stop"))
 	for _, who := range []caller{far, moving.at(staying[0])} {
 		for _, found := range get[api.RecoveryPage](who, "/recovery").Cases {
-			require.Zero(w, found.Attempts, found)
+			require.True(w, found.Attempts == 0 || strings.Contains(found.Title, "HOLD lease"), found)
 		}
 	}
 }
 
-func TestTheOthersFinishWhatANodeWasDoingWhenItLostItsLease(t *testing.T) {
-	w := newWorld(t)
+func takesOver(w *world) {
 	lost, far := w.nodes[0], w.operator(w.nodes[1])
 	name := w.sessionOn(lost, "cut")
 	watcher := far.follow(name, 0)
@@ -121,6 +145,7 @@ func TestTheOthersFinishWhatANodeWasDoingWhenItLostItsLease(t *testing.T) {
 	require.NoError(w, os.MkdirAll(filepath.Dir(file), 0o700))
 	require.NoError(w, os.WriteFile(file, nil, 0o600))
 	thaw()
+	require.NotContains(w, w.operator(lost).must("GET /metrics", ""), "holdfast_cluster_joins_total 1\n")
 	require.ErrorIs(w, await(w, erasure), actors.ErrUnanswered)
 	require.FileExists(w, file)
 }

@@ -28,6 +28,7 @@ import (
 type node struct {
 	*holdfast.Gateway
 	name, url string
+	cfg       config.Config
 	log       lockedBuffer
 	store     *store
 	peers     *peers
@@ -45,9 +46,9 @@ func (w *world) startNode(name string) *node {
 	log := logrus.New()
 	log.SetOutput(&n.log)
 
-	cfg := w.cfg
-	cfg.Cluster.Node, cfg.Cluster.Listen = name, fmt.Sprint("127.0.0.1:", etcdtest.FreePorts(w))
-	n.Gateway, err = holdfast.New(cfg,
+	n.cfg = w.cfg
+	n.cfg.Cluster.Node, n.cfg.Cluster.Listen = name, fmt.Sprint("127.0.0.1:", etcdtest.FreePorts(w))
+	n.Gateway, err = holdfast.New(n.cfg,
 		holdfast.WithListener(listener), holdfast.WithLogger(log), holdfast.WithHurry(n.hurry), holdfast.WithoutSandbox(),
 		holdfast.WithProvider("openai-chat", openai.New), holdfast.WithChannel("telegram", telegram.New), holdfast.WithChannel("webhook", webhook.New),
 		holdfast.WithDatabase(n.openStore), holdfast.WithCluster(n.makeCluster))

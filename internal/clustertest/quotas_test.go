@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"testing"
 
 	"github.com/stretchr/testify/require"
 
@@ -20,8 +19,7 @@ import (
 const tokensPerCall = 15
 
 func countsRequests(w *world) {
-	name, admin := w.host(w.nodes[0], "rated", "requests_per_minute: 2") // One more is allowed only after 30 s.
-	admin.at(w.nodes[1]).must("GET /api/v1/me", "")
+	name, admin := w.host(w.nodes[0], "rated", "requests_per_minute: 1")
 	_, err := w.nodes[2].In(name).Submit(w.Context(), holdfast.Message{Session: "notes", Text: "Hello"})
 	require.NoError(w, err)
 
@@ -70,8 +68,16 @@ func countsSpending(w *world) {
 	}
 }
 
-func TestTheOperatorsCapCountsWhatAllNodesSpend(t *testing.T) {
-	w := newWorld(t, func(cfg *config.Config) { cfg.Limits.MonthlyTokens = 3 * tokensPerCall })
+func (w *world) capTokens(tokens int) {
+	for _, n := range w.nodes {
+		n.cfg.Limits.MonthlyTokens = tokens
+		require.NoError(w, n.Reload(func() (config.Config, error) { return n.cfg, nil }))
+	}
+}
+
+func capsTheOperator(w *world) {
+	w.capTokens(3 * tokensPerCall)
+	defer w.capTokens(0)
 	for _, n := range w.nodes {
 		require.Contains(w, w.operator(n).say(w.sessionOn(n, "spending"), "Hello"), "HEARD")
 	}

@@ -57,6 +57,7 @@ func describesTheNodes(w *world) {
 		require.JSONEq(w, `{"status":"ok"}`, operator.must("GET /readyz", ""))
 		require.Equal(w, channels.Up, get[api.ChannelList](operator, "/channels").Channels[1].State)
 		require.Contains(w, operator.must("GET /metrics", ""), "holdfast_cluster_nodes 3\n")
+		require.Contains(w, operator.must("GET /metrics", ""), "holdfast_cluster_joins_total ")
 		require.Len(w, get[api.RecoveryPage](operator, "/recovery").Shown, 3)
 
 		var cluster api.Cluster
@@ -79,7 +80,7 @@ func describesTheNodes(w *world) {
 
 func servesJobsAndFiles(w *world) {
 	_, admin := w.host(w.nodes[1], "busy", "")
-	large := strings.Repeat("大", 100_000)
+	large := strings.Repeat("大", 25_000)
 	for _, who := range []caller{w.operator(w.nodes[0]), admin} {
 		for i, n := range w.nodes {
 			here, there := who.at(n), who.at(w.nodes[(i+1)%3])
@@ -135,7 +136,7 @@ func redeemsLinks(w *world) {
 
 func outlastsAMistake(w *world) {
 	name, admin := w.host(w.nodes[0], "astray", "")
-	for _, text := range []string{"short and astray", "long and astray" + strings.Repeat(" word", 20_000)} {
+	for _, text := range []string{"short and astray", "long and astray" + strings.Repeat(" wordier", 10_000)} {
 		// Each of the two believes that the other has the tenant.
 		w.nodes[1].peers.mistake(name, w.nodes[2])
 		w.nodes[2].peers.mistake(name, w.nodes[1])

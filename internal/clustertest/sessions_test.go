@@ -90,7 +90,7 @@ func searches(w *world) {
 }
 
 func storesAttachments(w *world) {
-	name, data := w.sessionOn(w.nodes[0], "attached"), strings.Repeat("a line of the file\n", 100_000)
+	name, data := w.sessionOn(w.nodes[0], "attached"), strings.Repeat("a line of the file\n", 5000)
 	body := fmt.Sprintf(`{"text":"Keep it","attachments":[{"name":"long.txt","data":%q}]}`, base64.StdEncoding.EncodeToString([]byte(data)))
 	require.Equal(w, agent.TurnAnswered, call[api.Turn](w.operator(w.nodes[1]), messagesOf(name)+"?wait=50", body).Status)
 

@@ -50,7 +50,7 @@ func hostsATenant(w *world) {
 func transfersATenant(w *world) {
 	name, admin := w.host(w.nodes[0], "exported", "")
 	admin.say("notes", "Remember the quince")
-	far := w.operator(w.nodes[2]).with(api.HeaderPassphrase, "a passphrase of some length")
+	far := w.operator(w.nodes[2])
 	far.must("POST /api/v1/tenants/"+name+"/suspend", "")
 	export := far.must("POST /api/v1/tenants/"+name+"/export", "")
 	require.ErrorContains(w, w.nodes[1].Tenants().Export(w.Context(), persistence.Tenant(name), "", io.Discard), `the node "a"`)
@@ -58,6 +58,7 @@ func transfersATenant(w *world) {
 
 	name = w.nameOn(w.nodes[1], "imported")
 	far.must("POST /api/v1/tenants/"+name+"/import", export)
+	far.must("PUT /api/v1/tenants/"+name, w.settings(name, "")) // The export had no secrets.
 	far.must("POST /api/v1/tenants/"+name+"/resume", "")
 	for _, n := range w.nodes {
 		require.Contains(w, admin.at(n).must("GET /api/v1/sessions/notes/entries", ""), "quince")

@@ -31,6 +31,11 @@ const (
 	owners, ownerCount = 1000, 60
 )
 
+func TestMain(m *testing.M) {
+	etcdtest.ExcuseGRPCLog()
+	m.Run()
+}
+
 // world is three nodes, and all that is around them.
 type world struct {
 	*testing.T
@@ -44,13 +49,14 @@ type stage struct {
 	model *holdfasttest.Model
 	chats *holdfasttest.Telegram
 	fakes *httptest.Server
+	etcd  *etcdtest.Server
 	cfg   config.Config
 }
 
-func newWorld(t *testing.T, adjust ...func(*config.Config)) *world {
+func newWorld(t *testing.T) *world {
 	t.Parallel()
 	database, etcd := pgtest.URL(t), etcdtest.New(t)
-	w := &world{T: t, stage: &stage{script: &script{}, chats: holdfasttest.NewTelegram()}}
+	w := &world{T: t, stage: &stage{script: &script{}, etcd: etcd, chats: holdfasttest.NewTelegram()}}
 	w.model = holdfasttest.NewModel(w.play)
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", w.model)
@@ -60,9 +66,6 @@ func newWorld(t *testing.T, adjust ...func(*config.Config)) *world {
 	t.Cleanup(w.fakes.Close)
 
 	w.configure(database, etcd.URL)
-	for _, change := range adjust {
-		change(&w.cfg)
-	}
 	for _, name := range []string{"a", "b", "c"} {
 		w.nodes = append(w.nodes, w.startNode(name))
 	}
@@ -119,6 +122,13 @@ func (w *world) run(name string, scenario func(*world)) {
 		t.Parallel()
 		scenario(&world{T: t, stage: w.stage, nodes: w.nodes})
 	})
+}
+
+// then runs a scenario that has the world to itself, and leaves it to the next.
+func (w *world) then(name string, scenario func(*world)) {
+	if !w.Run(name, func(t *testing.T) { scenario(&world{T: t, stage: w.stage, nodes: w.nodes}) }) {
+		w.FailNow()
+	}
 }
 
 func (w *world) stopAll() {

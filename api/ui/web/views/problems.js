@@ -21,8 +21,8 @@ const cures = [
   { about: /config file/, details: (status) => [status.config.rejected], cure: "Mend the file, and it is read again." },
   { about: /came up at boot/, details: (status) => status.startup ?? [] },
   { about: /spending cap/, cure: "It is renewed with its day or month, and the operator can raise it." },
-  { about: /the store|the database/, details: (status) => [status.storage] },
   { about: /its cluster/, details: (status) => [status.outside] },
+  { about: /the store|the database/, details: (status) => [status.storage] },
   { about: /could not be listed/, details: (status) => [status.boot.problem] },
   {
     about: /have a fault/,
