@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -48,7 +49,10 @@ func newTrial(t *testing.T, lease time.Duration) *trial {
 	t.Parallel()
 	c := &trial{cluster: newCluster(t), seed: cmp.Or(*seed, rand.Uint64())}
 	c.gather()
+	knownRaces, err := filepath.Abs("testdata/races.txt")
+	require.NoError(t, err)
 	c.crowd.Gateway.Env = append(c.crowd.Gateway.Env,
+		fmt.Sprintf("GORACE=suppressions=%q", knownRaces),
 		"HOLDFAST_CLUSTER_LEASE="+lease.String(),
 		"HOLDFAST_RECOVERY_ATTEMPTS=100", // So that no tombstone excuses a message.
 	)
