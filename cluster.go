@@ -3,11 +3,13 @@ package holdfast
 import (
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"slices"
 	"sync"
 
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/api"
@@ -16,10 +18,13 @@ import (
 )
 
 // ClusterFactory makes a gateway one node of several. It does no network I/O. cluster.New is one.
+// The doctor gives it no store, and does not run what it returns.
 type ClusterFactory func(cfg config.Config, store persistence.Shared, version string, log logrus.FieldLogger) (actors.Cluster, error)
 
 // WithCluster lets the config have `cluster`. It needs [WithDatabase] too.
 func WithCluster(factory ClusterFactory) Option { return func(o *options) { o.cluster = factory } }
+
+var errNoCluster = errors.New("cluster: this program was built without one; remove the key, or pass holdfast.WithCluster(cluster.New)")
 
 // makeCluster returns nil if the config names none.
 func (g *Gateway) makeCluster(cfg config.Config) (actors.Cluster, error) {
@@ -28,7 +33,7 @@ func (g *Gateway) makeCluster(cfg config.Config) (actors.Cluster, error) {
 	case !cfg.Clustered():
 		return nil, nil
 	case g.options.cluster == nil:
-		return nil, errors.New("cluster: this program was built without one; remove the key, or pass holdfast.WithCluster(cluster.New)")
+		return nil, errNoCluster
 	case !isShared:
 		return nil, errors.New("cluster: this program's store cannot be shared between nodes; set store.url")
 	}
@@ -36,17 +41,22 @@ func (g *Gateway) makeCluster(cfg config.Config) (actors.Cluster, error) {
 }
 
 // join keeps a node in its cluster until part is called. The channel says why it cannot be.
-func (g *Gateway) join(ctx context.Context) (failed <-chan error, part func()) {
+// What other nodes forward ends with requests, and gets its answer out before the node parts.
+func (g *Gateway) join(requests context.Context) (failed <-chan error, part func()) {
 	if g.runtime.Cluster == nil {
 		return nil, func() {}
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithCancel(context.WithoutCancel(requests))
+	n := node{Runtime: g.runtime, gateway: g, requests: requests, open: semaphore.NewWeighted(math.MaxInt64)}
 	failure := make(chan error, 1)
 	var running sync.WaitGroup
 	running.Go(func() { g.runtime.KeepInTouch(ctx, g.store.(persistence.Shared)) })
 	running.Go(func() { g.sessions.KeepInTouch(ctx) })
-	running.Go(func() { failure <- g.runtime.Cluster.Run(ctx, node{g.runtime, g}) })
+	running.Go(func() { failure <- g.runtime.Cluster.Run(ctx, n) })
 	return failure, func() {
+		leaving, left := context.WithTimeout(ctx, farewell)
+		defer left()
+		_ = n.open.Acquire(leaving, math.MaxInt64) // Whatever is still open is cut.
 		cancel()
 		running.Wait()
 	}
@@ -55,11 +65,19 @@ func (g *Gateway) join(ctx context.Context) (failed <-chan error, part func()) {
 // node is the gateway as an [actors.Host].
 type node struct {
 	*actors.Runtime
-	gateway *Gateway
+	gateway  *Gateway
+	requests context.Context
+	open     *semaphore.Weighted // one for each forwarded request
 }
 
 func (n node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	n.gateway.handler.ServeHTTP(w, api.Forwarded(r))
+	if n.open.TryAcquire(1) {
+		defer n.open.Release(1)
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(n.requests, cancel)()
+	n.gateway.handler.ServeHTTP(w, api.Forwarded(r.WithContext(ctx)))
 }
 
 func (n node) Adopt(ctx context.Context, shards []persistence.Shard) error {
@@ -75,10 +93,14 @@ func (n node) Adopt(ctx context.Context, shards []persistence.Shard) error {
 			g.tasks.Start(persistence.DefaultTenant)
 		}
 	})
-	if err == nil {
-		g.guardian.TakeOver(ctx, shards)
+	if err != nil {
+		return err
 	}
-	return err
+	if slices.Contains(shards, persistence.OwnShard) {
+		g.joins.Inc()
+	}
+	g.guardian.TakeOver(ctx, shards)
+	return nil
 }
 
 func (n node) Vacate(ctx context.Context, shards []persistence.Shard, emptied func([]persistence.Shard)) {

@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -40,6 +41,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/codemode"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/doctor"
 	"github.com/holdfast-gateway/holdfast/internal/keyring"
 	"github.com/holdfast-gateway/holdfast/internal/metrics"
 	"github.com/holdfast-gateway/holdfast/internal/process"
@@ -83,7 +85,9 @@ type Gateway struct {
 	library  *workspace.Library
 	accounts *channels.Accounts
 	hosts    *channels.Hosts
+	peers    *doctor.Peers // nil unless it is a node
 	handler  http.Handler
+	joins    prometheus.Counter // nil outside a cluster
 }
 
 // New checks the config and takes ownership of the state, which [Gateway.Run]
@@ -119,7 +123,7 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	}
 	g.accounts = channels.NewAccounts(g.options.channels, g.log)
 	g.web, g.media, g.library = web.New(), media.NewReader(cfg), workspace.New(cfg, g.options.sandbox)
-	g.home = g.newLodging(persistence.DefaultTenant, memory.New(filepath.Join(cfg.StateDir, "search")))
+	g.home = g.newLodging(persistence.DefaultTenant, memory.New(filepath.Join(cfg.NodeDir(), "search")))
 	g.lodgings.Store(persistence.DefaultTenant, g.home)
 	first, err := g.home.prepare(cfg)
 	if err != nil {
@@ -137,6 +141,9 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	g.runtime = actors.NewRuntime(actors.Env{
 		Store: g.store, Log: g.log, Metrics: metrics.New(), Scheduler: g.options.scheduler, System: g.options.system, Cluster: cluster,
 	})
+	if cluster != nil {
+		g.joins = g.runtime.Metrics.Count("cluster_joins_total", "Leases that this node has begun. After the first, each means that it had fallen out.")
+	}
 	var unread error
 	g.guardian, unread, err = guardian.New(ctx, g.runtime, func() config.Recovery { return g.home.current.Load().Config.Recovery })
 	for _, problem := range []error{unread, g.reap(cfg.NodeDir())} {
@@ -192,6 +199,7 @@ func (g *Gateway) register(ctx context.Context) {
 			Redact: func(text string) string { return g.currentOf(tenant).sessions.Tools.Redact(text) },
 		}
 	})
+	g.peers = doctor.NewPeers(g.runtime, Version(), func() *config.Config { return g.configOf(persistence.DefaultTenant) })
 	g.cron = cron.New(g.runtime, g.guardian, deliveries, g.configOf)
 	g.hosts.Apply(ctx, g.home.current.Load().plan)
 	g.handler = api.New(api.Backend{
@@ -222,11 +230,11 @@ func (g *Gateway) registerMetrics() error {
 func (g *Gateway) Handler() http.Handler { return g.handler }
 
 // reap ends what the tools of a dead gateway left running, before any session resumes.
-func (g *Gateway) reap(stateDir string) error {
+func (g *Gateway) reap(nodeDir string) error {
 	if g.options.store != nil {
 		return nil // Without the state directory's lock, another gateway may be alive on it.
 	}
-	ended, err := process.Reap(stateDir)
+	ended, err := process.Reap(nodeDir)
 	if ended > 0 {
 		g.log.WithField("processes", ended).Warn("ended processes that the last gateway left behind")
 	}

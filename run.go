@@ -32,7 +32,7 @@ func (g *Gateway) restartable() error {
 	if err := g.options.restartable(); err != nil {
 		return err
 	}
-	return service.CheckCustody(g.home.current.Load().Config.StateDir)
+	return service.CheckCustody(g.home.current.Load().Config.NodeDir())
 }
 
 func (g *Gateway) beginRestart() {
@@ -70,10 +70,10 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 	g.tasks.Start(persistence.DefaultTenant)
 	g.rememberGood(cfg)
 	go service.WatchFreezes(g.stopped, g.thaw)
-	excluded, part := g.join(ctx)
-	defer part()
 
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
+	excluded, part := g.join(requests)
+	defer part()
 	defer endRequests()
 	serverLog := g.log.WithField("subsystem", "http").WriterLevel(logrus.WarnLevel)
 	defer serverLog.Close()

@@ -86,3 +86,20 @@ func (c Config) Exposure(path string) string {
 	}
 	return ""
 }
+
+// checkKeyFiles refuses a key that an agent's file tools could read. Whoever has it is a node.
+func (c Config) checkKeyFiles(r *report) {
+	c.Sandbox.Readable = nil // The sandbox leaves keys out of those.
+	for _, file := range c.KeyFiles() {
+		at := key{"store", "url"}
+		switch file {
+		case c.Cluster.Key:
+			at = key{"cluster", "key"}
+		case c.Cluster.EtcdKey:
+			at = key{"cluster", "etcd_key"}
+		}
+		if c.Exposure(file) != "" {
+			r.add(at, "names a key in a workspace or among skills, where an agent could read it", "keep keys elsewhere, such as beside the config file")
+		}
+	}
+}
