@@ -13,6 +13,7 @@ builds:
     goarch: [amd64, arm64]
     # Go stamps the version from the tag, even where GOFLAGS says otherwise.
     flags: [-trimpath, -buildvcs=true]
+    tags: [grpcnotrace] # Its tracing would keep 13 MB of unused methods in the program.
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
 

@@ -30,6 +30,8 @@ type heapUse struct {
 // giveBackMemory returns spare memory to the system whenever the gateway is idle. The runtime
 // would keep twice the live heap for good, which is much with many tenants.
 func giveBackMemory(ctx context.Context) {
+	defer time.AfterFunc(memoryLookGap, unmapStartUp).Stop()
+
 	var before heapUse
 	for {
 		select {
