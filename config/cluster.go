@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	leaseMin = 2 * time.Second
-	leaseMax = time.Minute
+	shortestLease = 2 * time.Second
+	longestLease  = time.Minute
 	// nodeBytesMax leaves room for any host name that Linux allows, and most that macOS does.
 	nodeBytesMax = 128
 )
@@ -85,7 +85,7 @@ func resolveCluster(c Config, r *report) Cluster {
 		r.add(at.child("name"), cause, idRemedy)
 	}
 	v.Listen, v.Advertise = r.peerAddresses(v.Listen, v.Advertise, c.Listen)
-	if v.Lease = cmp.Or(v.Lease, 5*time.Second); v.Lease < leaseMin || v.Lease > leaseMax {
+	if v.Lease = cmp.Or(v.Lease, 5*time.Second); v.Lease < shortestLease || v.Lease > longestLease {
 		r.add(at.child("lease"), "is out of range", "write 2s to 1m")
 	}
 	return v.withCertificates(r)

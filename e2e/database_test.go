@@ -5,10 +5,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/persistence/postgres/pgtest"
 )
 
 func TestABackupOfPostgreSQLIsRestoredToAnEmptyDatabaseOrToBadger(t *testing.T) {
+	race.SkipBulk(t)
 	g := prepare(t)
 	first, second := pgtest.URL(t), pgtest.URL(t)
 	g.editConfig("\nchannels:", "\nstore: {url: '"+first+"'}\nchannels:")

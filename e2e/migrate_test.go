@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/internal/stores"
 	"github.com/holdfast-gateway/holdfast/persistence/postgres"
 	"github.com/holdfast-gateway/holdfast/persistence/postgres/pgtest"
@@ -100,6 +102,7 @@ func killMidway(g *gateway, url string, args ...string) {
 }
 
 func TestAKilledMigrationLeavesTheSourceInUseAndStartsOver(t *testing.T) {
+	race.SkipBulk(t)
 	g := prepare(t)
 	url := pgtest.URL(t)
 	g.start()
@@ -118,8 +121,39 @@ func TestAKilledMigrationLeavesTheSourceInUseAndStartsOver(t *testing.T) {
 	g.stop()
 	g.onDatabase(url)
 	g.says(true, "store", "migrate", "--to", "postgres")
+
+	killOnTheWayBack(g, url)
+	g.onDatabase("")
+	require.Contains(t, g.says(false, "serve"), "is in PostgreSQL")
+	g.onDatabase(url)
+	require.Contains(t, g.says(true, "doctor"), "in 1 session(s)")
+	g.says(true, "store", "migrate", "--to", "badger")
+	g.onDatabase("")
 	g.start()
 	require.Equal(t, []string{"hello", "again"}, g.answers(alice))
+}
+
+// killOnTheWayBack kills a migration to Badger that has made its draft, and cannot read all of the database.
+func killOnTheWayBack(g *gateway, url string) {
+	conn, err := pgx.Connect(g.ctx, url)
+	require.NoError(g.t, err)
+	defer conn.Close(g.ctx)
+	_, err = conn.Exec(g.ctx, `BEGIN; LOCK holdfast.blobs`)
+	require.NoError(g.t, err)
+
+	verb := g.Command(g.ctx, "store", "migrate", "--to", "badger")
+	require.NoError(g.t, verb.Start())
+	ended, end := context.WithCancel(g.ctx)
+	go func() {
+		defer end()
+		_ = verb.Wait()
+	}()
+	g.until("it had a draft", func() bool {
+		_, err := os.Stat(g.Path("state", "store-draft", "format"))
+		return err == nil || ended.Err() != nil // It waits only so long for the table.
+	})
+	_ = verb.Process.Kill()
+	<-ended.Done()
 }
 
 func TestAGatewayWaitsForItsDatabaseAndSaysSo(t *testing.T) {

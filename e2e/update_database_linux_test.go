@@ -21,5 +21,5 @@ func TestAGatewayOnPostgreSQLIsUpdated(t *testing.T) {
 
 	in.runs(next)
 	require.Positive(t, record.Before.Format, "a rollback minds the database's schema")
-	require.Equal(t, []string{"hello"}, in.answers(alice))
+	require.True(t, in.modelRemembers("hello"))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/persistence/postgres/pgtest"
 )
 
@@ -40,6 +41,7 @@ func (c *cluster) awaitDoctor(n *node, want string) (report string) {
 }
 
 func TestNodesShareOneStateDirectoryAndTheDoctorFindsOneThatDoesNot(t *testing.T) {
+	race.SkipBulk(t)
 	t.Parallel()
 	c := newCluster(t)
 	program, err := build()

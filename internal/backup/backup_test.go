@@ -284,7 +284,7 @@ func TestAStoppedStateIsOpenedAsItIsFound(t *testing.T) {
 	s.Config.Encryption = config.Encryption{Store: true, Key: "another gateway's passphrase"}
 	store, _, err := OpenStopped(t.Context(), s.Config, nil)
 	require.NoError(t, err)
-	require.False(t, store.Encrypted())
+	require.False(t, store.(*badger.Store).Encrypted())
 	require.Equal(t, unlocked, s.read("state/keyring"))
 	require.NoError(t, store.Close())
 }

@@ -73,7 +73,7 @@ func TestATenantCannotWatchFoldersOrReserveDisk(t *testing.T) {
 }
 
 func TestNoCommandReadsANodesKeyOrThoseBesideIt(t *testing.T) {
-	onEachKernel(t, func(t *testing.T, h *host) {
+	onEachKernel(t, func(_ *testing.T, h *host) {
 		h.cfg.Cluster.Key, h.cfg.Cluster.EtcdKey = h.put("share/certs/node.key", marker), h.put("share/etcd/client.key", marker)
 		h.becomeTenant()
 		h.cfg.Sandbox.Readable = []string{h.path("share"), h.path("share/etcd")}
