@@ -162,10 +162,10 @@ type watcher struct {
 	entries []uint64
 }
 
-func (c caller) follow(name session.Name, after uint64) *watcher {
+func (c caller) follow(name session.Name) *watcher {
 	ctx, cancel := context.WithTimeout(c.world.Context(), patience)
 	c.world.Cleanup(cancel)
-	stream, err := client.New(config.Client{URL: c.node.url, Token: c.token}).Follow(ctx, name, after)
+	stream, err := client.New(config.Client{URL: c.node.url, Token: c.token}).Follow(ctx, name, 0)
 	require.NoError(c.world, err)
 	return &watcher{world: c.world, Stream: stream}
 }

@@ -1,7 +1,6 @@
 package clustertest
 
 import (
-	"context"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -50,7 +49,7 @@ func handsOver(w *world) {
 	_, settled := w.host(staying[0], "settled", "")
 	near, far := w.operator(leaving), w.operator(staying[0])
 	name, person := w.sessionOn(leaving, "moving"), w.personOn(leaving, owners)
-	watchers := []*watcher{far.follow(name, 0), moving.at(staying[1]).follow("notes", 0)}
+	watchers := []*watcher{far.follow(name), moving.at(staying[1]).follow("notes")}
 
 	// Each of these turns is in its first step when the stop begins, and has two more.
 	const twoSteps = `HOLD stop CALL write {"path":"moved.txt","content":"yes"}`
@@ -99,7 +98,7 @@ func handsOver(w *world) {
 func takesOver(w *world) {
 	lost, far := w.nodes[0], w.operator(w.nodes[1])
 	name := w.sessionOn(lost, "cut")
-	watcher := far.follow(name, 0)
+	watcher := far.follow(name)
 	turn := far.send(name, "HOLD lease")
 	await(w, w.gate("lease").reached)
 
@@ -107,10 +106,9 @@ func takesOver(w *world) {
 	lost.peers.silentOn.Store(new("unheard"))
 	erased, _ := w.host(lost, "erased", "")
 	erasing, thawed := make(chan struct{}), make(chan struct{})
-	lost.store.erasing.Store(new(func(context.Context) error {
+	lost.store.erasing.Store(new(func() {
 		close(erasing)
 		<-thawed
-		return nil
 	}))
 	thaw := func() { close(thawed) }
 	erasure := make(chan error, 1)

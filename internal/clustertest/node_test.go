@@ -86,7 +86,7 @@ type store struct {
 	persistence.Shared
 	lease atomic.Pointer[persistence.Lease]
 	// erasing, if set, is called in place of the next erasure.
-	erasing atomic.Pointer[func(context.Context) error]
+	erasing atomic.Pointer[func()]
 }
 
 func (s *store) Join(ctx context.Context, self persistence.Member, term time.Duration, shardOf func(persistence.Address) persistence.Shard) (persistence.Lease, error) {
@@ -99,7 +99,8 @@ func (s *store) Join(ctx context.Context, self persistence.Member, term time.Dur
 
 func (s *store) Erase(ctx context.Context, tenant persistence.Tenant) error {
 	if instead := s.erasing.Swap(nil); instead != nil {
-		return (*instead)(ctx)
+		(*instead)()
+		return nil
 	}
 	return s.Shared.Erase(ctx, tenant)
 }

@@ -46,7 +46,7 @@ func streamsDrafts(w *world) {
 	for gate, who := range map[string]caller{"own-drafts": w.operator(w.nodes[0]), "hosted-drafts": admin} {
 		var watchers []*watcher
 		for _, n := range w.nodes {
-			watchers = append(watchers, who.at(n).follow(name, 0))
+			watchers = append(watchers, who.at(n).follow(name))
 		}
 		who.say(name, "Hello") // By its end every watcher is known where the session runs.
 		for _, v := range watchers {

@@ -108,7 +108,7 @@ func endsStreams(w *world) {
 		reader := operator.addKey(tenants.Reader)
 		var watchers []*watcher
 		for _, n := range w.nodes {
-			watchers = append(watchers, reader.at(n).follow("quiet", 0))
+			watchers = append(watchers, reader.at(n).follow("quiet"))
 		}
 		operator.must("DELETE /api/v1/keys/"+reader.keyID, "")
 		for i, v := range watchers {
