@@ -1,13 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -59,36 +55,21 @@ status is 1 if anything went wrong.`,
 	return a.withJSON(cmd)
 }
 
-func (a *app) drill(ctx context.Context, flags drillFlags) (err error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	signal.Ignore(syscall.SIGPIPE) // A reader that leaves early must not skip the clean-up.
+func (a *app) drill(ctx context.Context, flags drillFlags) error {
+	return onScratch(ctx, "drill", flags.keep, func(ctx context.Context, self, dir string) error {
+		printer := &drillPrinter{app: a, result: drillResult{Seed: flags.seed}}
+		if flags.keep {
+			printer.result.Kept = dir
+		}
 
-	self, err := os.Executable()
-	if err != nil {
-		return fmt.Errorf("find this program's file, to run it as a gateway: %w", err)
-	}
-	dir, err := os.MkdirTemp("", "holdfast-drill-")
-	if err != nil {
-		return fmt.Errorf("%w; set TMPDIR to a directory that you can write", err)
-	}
-	printer := &drillPrinter{app: a, result: drillResult{Seed: flags.seed}}
-	if flags.keep {
-		printer.result.Kept = dir
-	} else {
-		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	}
-
-	printer.begin()
-	report, err := drill.Run(ctx, drill.Options{
-		Program: []string{self}, Dir: dir, Kills: flags.kills, Seed: flags.seed,
-		Patience: drillPatience, Tell: printer.tell,
+		printer.begin()
+		report, err := drill.Run(ctx, drill.Options{
+			Program: []string{self}, Dir: dir, Kills: flags.kills, Seed: flags.seed,
+			Patience: drillPatience, Tell: printer.tell,
+		})
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		return printer.end(report)
 	})
-	switch {
-	case ctx.Err() != nil:
-		return errors.New("the drill was interrupted")
-	case err != nil:
-		return err
-	}
-	return printer.end(report)
 }
