@@ -32,7 +32,7 @@ func explainMisuse(cmd *cobra.Command) {
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
 
 	switch check := cmd.Args; {
-	case cmd.HasSubCommands():
+	case cmd.HasSubCommands() && cmd.Use == cmd.Name(): // It names no argument of its own.
 		cmd.Args, cmd.SuggestionsMinimumDistance = noSuchVerb, 2
 	case check != nil:
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
