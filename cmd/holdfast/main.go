@@ -20,7 +20,7 @@ func main() { os.Exit(service.NewSupervisor(os.Getenv).ExitStatus(run())) }
 
 func run() int {
 	a := &app{}
-	err := a.rootCommand().Execute()
+	err := profiled(a.rootCommand().Execute)
 	if err == nil {
 		return 0
 	}
@@ -91,6 +91,7 @@ func (a *app) rootCommand() *cobra.Command {
 		ofTheHost(a.triageCommand()),
 		ofTheHost(a.importCommand()),
 		ofTheHost(a.drillCommand()),
+		ofTheHost(a.benchCommand()),
 		ofTheHost(a.updateCommand()),
 		ofTheHost(a.versionCommand()),
 	)
