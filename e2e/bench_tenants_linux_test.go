@@ -69,19 +69,12 @@ func BenchmarkIdleTenants(b *testing.B) {
 	}
 }
 
-// BenchmarkTurnsInFlight kills a gateway while 10,000 chats wait for the model. They are to fit in
-// 1 GiB, and to have their answers within 15 s of the start of the next process.
+// BenchmarkTurnsInFlight kills a gateway while 10,000 chats of 1,000 tenants wait for the model. They are to
+// fit in 1 GiB, and to have their answers within 15 s of the start of the next process.
 func BenchmarkTurnsInFlight(b *testing.B) {
-	b.Run("default", func(b *testing.B) {
-		for b.Loop() {
-			resumeTurns(b, 0)
-		}
-	})
-	b.Run("1000-tenants", func(b *testing.B) {
-		for b.Loop() {
-			resumeTurns(b, 1000)
-		}
-	})
+	for b.Loop() {
+		resumeTurns(b, 1000)
+	}
 }
 
 func resumeTurns(b *testing.B, tenants int) {
@@ -95,11 +88,8 @@ func resumeTurns(b *testing.B, tenants int) {
 		}
 		return holdfasttest.ModelReply{Text: benchAnswer}
 	}, fmt.Sprint("HOLDFAST_LIMITS_CONCURRENT_TURNS=", turns))
-	bots := []*holdfasttest.Telegram{l.Telegram}
-	if tenants > 0 {
-		l.applyAll()
-		bots = l.bots
-	}
+	l.applyAll()
+	bots := l.bots
 
 	for chat := range turns {
 		bots[chat%len(bots)].Say(int64(chat+1), "hello")

@@ -2,19 +2,15 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"net/http"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/sirupsen/logrus"
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-gateway/holdfast/holdfasttest"
-	"github.com/holdfast-gateway/holdfast/persistence"
-	"github.com/holdfast-gateway/holdfast/persistence/badger"
+	"github.com/holdfast-gateway/holdfast/internal/bench/gauge"
+	"github.com/holdfast-gateway/holdfast/internal/bench/stock"
 )
 
 // BenchmarkStoredSessions compares a gateway that holds 1,000,000 sessions with one that holds one.
@@ -66,48 +62,10 @@ func BenchmarkStoredSessions(b *testing.B) {
 	}
 }
 
-func storedSession(n int) string { return fmt.Sprintf("stored-%07d", n) }
+func storedSession(n int) string { return stock.Session(n) }
 
-// copySession stores the first session under each of the names up to count. Records that expire are not copied.
 func copySession(b *testing.B, stateDir string, count int) {
-	log := logrus.New()
-	log.SetOutput(io.Discard)
-	store, err := badger.Open(stateDir, log)
-	require.NoError(b, err)
-	defer func() { require.NoError(b, store.Close()) }()
-
-	var others []persistence.Entry
-	var prefixes []string
-	rests := map[string][]persistence.Entry{} // by what comes before the name, with what comes after it for a key
-	for entry, err := range store.Dump(b.Context(), persistence.DefaultTenant) {
-		require.NoError(b, err)
-		prefix, rest, named := strings.Cut(string(entry.Key), storedSession(0))
-		if !named || !entry.Expires.IsZero() {
-			others = append(others, entry)
-			continue
-		}
-		entry.Key = persistence.Key(rest)
-		prefixes, rests[prefix] = append(prefixes, prefix), append(rests[prefix], entry)
-	}
-
-	prefixes = slices.Compact(prefixes)
-	require.NoError(b, store.Erase(b.Context(), persistence.DefaultTenant))
-	require.NoError(b, store.Load(b.Context(), persistence.DefaultTenant, func(yield func(persistence.Entry, error) bool) {
-		for _, entry := range others {
-			if !yield(entry, nil) {
-				return
-			}
-		}
-		for i := range len(prefixes) * count { // In the order of their keys, which spares most compactions.
-			prefix := prefixes[i/count]
-			for _, entry := range rests[prefix] {
-				entry.Key = persistence.Key(prefix+storedSession(i%count)) + entry.Key
-				if !yield(entry, nil) {
-					return
-				}
-			}
-		}
-	}))
+	require.NoError(b, stock.CopySession(b.Context(), stateDir, count))
 }
 
 // heapOf returns the MiB of a gateway's heap, with any garbage.
@@ -117,6 +75,4 @@ func heapOf(b *testing.B, p *holdfasttest.Process) float64 {
 	return numberAfter(b, metrics, "go_memstats_heap_alloc_bytes ") / (1 << 20)
 }
 
-func quantile(samples []float64, q float64) float64 {
-	return slices.Sorted(slices.Values(samples))[int(q*float64(len(samples)))]
-}
+func quantile(samples []float64, q float64) float64 { return gauge.Quantile(samples, q) }

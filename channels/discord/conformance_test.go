@@ -14,5 +14,3 @@ var subject = channeltest.Subject{
 }
 
 func TestConformance(t *testing.T) { channeltest.Run(t, subject) }
-
-func BenchmarkTurns(b *testing.B) { channeltest.Benchmark(b, subject) }

@@ -27,5 +27,3 @@ func TestConformanceOnAFake(t *testing.T) {
 	}
 	channeltest.Run(t, subject(fakePlatform))
 }
-
-func BenchmarkTurns(b *testing.B) { channeltest.Benchmark(b, subject(fakePlatform)) }

@@ -11,5 +11,3 @@ import (
 var subject = channeltest.Subject{Factory: slack.New, Start: slacktest.Start, Guarantee: channeltest.ExactlyOnce}
 
 func TestConformance(t *testing.T) { channeltest.Run(t, subject) }
-
-func BenchmarkTurns(b *testing.B) { channeltest.Benchmark(b, subject) }

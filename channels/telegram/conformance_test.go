@@ -11,5 +11,3 @@ import (
 var subject = channeltest.Subject{Factory: telegram.New, Start: telegramtest.Start, Guarantee: channeltest.NeverSilent}
 
 func TestConformance(t *testing.T) { channeltest.Run(t, subject) }
-
-func BenchmarkTurns(b *testing.B) { channeltest.Benchmark(b, subject) }

@@ -15,8 +15,6 @@ var subject = channeltest.Subject{Factory: New, Start: startPeer, Guarantee: cha
 
 func TestConformance(t *testing.T) { channeltest.Run(t, subject) }
 
-func BenchmarkTurns(b *testing.B) { channeltest.Benchmark(b, subject) }
-
 // BenchmarkReceive is the adapter's own cost for a request with a file, without the disk.
 func BenchmarkReceive(b *testing.B) {
 	for _, bytes := range []int{100, 1_000_000, 10_000_000} {
