@@ -19,9 +19,9 @@ import (
 
 const (
 	benchScaleMax = 10
-	soakTimeMin   = 10 * time.Second
-	// soakTimeMax bounds what the fakes remember.
-	soakTimeMax = 12 * time.Hour
+	soakShortest  = 10 * time.Second
+	// soakLongest bounds what the fakes remember.
+	soakLongest = 4 * time.Hour
 )
 
 func (a *app) benchCommand() *cobra.Command {
@@ -115,8 +115,8 @@ func (a *app) soakCommand(b *bench.Bench) *cobra.Command {
 		Short: "Keep a gateway under mixed load, and watch its memory, goroutines, files and disk",
 		Args:  namedArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if length < soakTimeMin || length > soakTimeMax {
-				return misuse(cmd, "--for must be from 10s to 12h")
+			if length < soakShortest || length > soakLongest {
+				return misuse(cmd, "--for must be from 10s to 4h")
 			}
 			return a.onBench(cmd.Context(), b, func(ctx context.Context, head benchHead) error {
 				soak, err := b.Soak(ctx, length, func(r bench.Reading) { a.printNow(soakReading(r).print) })

@@ -119,7 +119,7 @@ func (r *rig) measureRecovery(ctx context.Context, ops int, answer string) error
 }
 
 func idle(ctx context.Context, r *rig) error {
-	if err := r.storeSessions(ctx); err != nil {
+	if err := inOrder(ctx, r.storeSessionsAndStop, r.boot); err != nil { // Asking for its status would be work.
 		return err
 	}
 	seconds := r.times(3)

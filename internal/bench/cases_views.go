@@ -25,7 +25,7 @@ func viewCases() []Case {
 			fetch{chat + "/entries?before=1000000000&limit=60", noted}),
 		viewCase(muchWork(), "ui/lists", "Jobs, Tasks, Deliveries, Audit, Approvals, Channels, Recovery, Keys and Tenants",
 			fetch{"/cron?limit=50", stock.Reminder}, fetch{"/tasks?limit=50", "succeeded"}, fetch{"/deliveries?limit=50", "telegram"},
-			fetch{"/audit?limit=50", "sessions_spawn"}, fetch{"/approvals?limit=50", `"approvals"`},
+			fetch{"/audit?limit=50", "add-job"}, fetch{"/approvals?limit=50", `"approvals"`},
 			fetch{"/channels?limit=50", "telegram"}, fetch{"/pairing", "{"}, fetch{"/recovery/boots", `"boots"`},
 			fetch{"/recovery?limit=20", `"cases"`}, fetch{"/keys?limit=50", `"keys"`}, fetch{"/tenants?limit=50", `"tenants"`}),
 	}
