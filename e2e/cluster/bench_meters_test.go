@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/holdfast-gateway/holdfast/e2e/internal/rig"
+	"github.com/holdfast-gateway/holdfast/internal/bench/gauge"
 )
 
 // meters is what a cluster has used.
@@ -39,11 +39,11 @@ func (c *cluster) readMeters() meters {
 	backends, err := pgx.CollectRows(rows, pgx.RowTo[int])
 	require.NoError(c.t, err)
 	for _, pid := range backends {
-		m.backendsCPU[pid], _ = rig.CPUTime(pid) // It may just have ended.
+		m.backendsCPU[pid], _ = gauge.CPU(pid) // It may just have ended.
 	}
 
 	for _, n := range c.nodes {
-		used, err := rig.CPUTime(n.PID())
+		used, err := gauge.CPU(n.PID())
 		require.NoError(c.t, err)
 		m.nodesCPU += used
 		m.commits += c.commitsOf(n)
