@@ -9,14 +9,24 @@ import (
 // OutsideAgent is a program that speaks the Agent Client Protocol on its stdin and
 // stdout, and that an owner's turn can hand a task to.
 type OutsideAgent struct {
-	Command string   `mapstructure:"command"` // a line for sh
-	Env     []string `mapstructure:"env" holds:"pairs"`
-	Secrets []string `mapstructure:"secrets" holds:"grants"` // more of its environment
+	// A line for `sh`, with any arguments. It runs in the workspace.
+	Command string `mapstructure:"command"`
+	// Its variables, as a list of `NAME=value`. Of the gateway's it gets only the usual few.
+	// See docs/configuration.md#secrets.
+	Env []string `mapstructure:"env" holds:"pairs"`
+	// More of them, which are blanked out of its transcript and result. A bare `NAME` passes on the gateway's own.
+	Secrets []string `mapstructure:"secrets" holds:"grants"`
 
-	Agents      []string      `mapstructure:"agents"` // that may use it; empty: all
-	Permissions Permissions   `mapstructure:"permissions"`
-	Timeout     time.Duration `mapstructure:"timeout"` // for one run
-	// Unconfined runs it outside the sandbox, whatever the access of the agent that uses it.
+	// The only agents that may use it.
+	// Default: all
+	Agents []string `mapstructure:"agents"`
+	// When it asks whether it may make a call: `ask` makes that an approval in the parent's chat, `deny`
+	// refuses, and `allow` permits, unless the call repeats a doubtful one or is in the agent's `ask`.
+	Permissions Permissions `mapstructure:"permissions"`
+	// For one run, with its waiting. It cannot be longer than that default.
+	// Default: `limits.turn_time`
+	Timeout time.Duration `mapstructure:"timeout"`
+	// Run it outside the sandbox, whatever the agent's access.
 	Unconfined bool `mapstructure:"unconfined"`
 }
 

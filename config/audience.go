@@ -5,6 +5,16 @@ import (
 	"strings"
 )
 
+// Role is how far a sender is trusted.
+type Role string
+
+// The roles, from least to most trusted.
+const (
+	RoleGuest  Role = "guest"  // may chat, and use the web
+	RoleMember Role = "member" // may use tools, inside a workspace of their own
+	RoleOwner  Role = "owner"  // may do all that the agent's access allows
+)
+
 // HearsInGroup reports whether Groups lets a sender speak in a group chat. It gives nobody a role.
 func (c Channel) HearsInGroup(chat, sender string) bool {
 	return len(c.Groups) == 0 || slices.ContainsFunc(c.Groups, func(item string) bool {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -75,3 +76,16 @@ func (r *report) credential(at key, secret string) {
 		r.add(at, "holds a space, a line break or an invisible character", "paste it again, alone")
 	}
 }
+
+func (r *report) pairs(at key, pairs []string) []string {
+	for _, pair := range pairs {
+		if name, _, found := strings.Cut(pair, "="); !found || !isVariableName(strings.ReplaceAll(name, "-", "_")) {
+			r.add(at, "an item is not NAME=value, or names a variable that is not set", "write NAME=value, or export the variable")
+		}
+	}
+	return slices.Clone(pairs)
+}
+
+const hostRemedy = "write it like wiki.lan or 192.168.1.5:8080"
+
+func isNoHost(text string) bool { return strings.ContainsAny(text, "/*@ ") }

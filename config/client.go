@@ -47,19 +47,13 @@ func (s source) looksValid(env environment) bool {
 }
 
 func (s source) client(env environment) (Client, error) {
-	report := newReport()
-	c, err := gather(s, env, report)
-	if err != nil {
-		return Client{}, err
-	}
-	c.Listen = report.listen(c.Listen)
-
 	needed := []string{"listen", "auth", tokenPath}
-	if c.Auth.Token == "" {
-		needed = append(needed, "state_dir")
-	}
-	report.problems = slices.DeleteFunc(report.problems, func(p Problem) bool { return !slices.Contains(needed, p.Path) })
-	if err := report.err(); err != nil {
+	c, err := s.loadPart(env, func(c *Config, r *report) {
+		if c.Listen = r.listen(c.Listen); c.Auth.Token == "" {
+			needed = append(needed, "state_dir")
+		}
+	}, func(at []string) bool { return slices.Contains(needed, key(at).String()) })
+	if err != nil {
 		return Client{}, err
 	}
 
@@ -77,7 +71,7 @@ func (s source) client(env environment) (Client, error) {
 // both IP versions for any wildcard, so IPv4's loopback reaches them all.
 func dialURL(listen string) string {
 	host, port, _ := net.SplitHostPort(listen)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
+	if isWildcard(host) {
 		host = "127.0.0.1"
 	}
 	return (&url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}).String()

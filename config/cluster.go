@@ -21,28 +21,39 @@ const (
 
 // Cluster makes the gateway one node of several, which share a database and a state directory.
 type Cluster struct {
-	// Etcd has the URLs of the servers that keep the membership. Without any there is no cluster.
+	// The URLs of etcd, which keeps the membership: all `https` or all `http`. The port defaults to 2379.
+	// Default: none: no cluster
 	Etcd []string `mapstructure:"etcd"`
-	// Name tells apart the clusters that use one etcd.
+	// Tells apart the clusters that use one etcd.
 	Name string `mapstructure:"name"`
-	// Node is this one's name, which no other has.
+	// This node's name, which no other has: up to 128 bytes of letters, digits, `.`, `-` and `_`.
+	// Default: the host's name
 	Node string `mapstructure:"node"`
 
-	// Listen is where its peers connect: to that port for actors' messages, and to the next for requests that they pass on.
+	// Where the other nodes connect: to this port for actors' messages, and to the next for requests that they pass on.
+	// Default: all interfaces, or loopback if that is advertised; port 18801
 	Listen string `mapstructure:"listen"`
-	// Advertise is Listen as the peers see it.
+	// The host, and any other port, at which they reach this node. Its certificate must name the host.
+	// Default: `cluster.listen`, if that names a host
 	Advertise string `mapstructure:"advertise"`
 
-	// CA signs the certificates of all nodes. Cert and Key are this node's.
-	CA   string `mapstructure:"ca" holds:"path"`
+	// The PEM file of the authority that signs all nodes' certificates.
+	CA string `mapstructure:"ca" holds:"path"`
+	// That of this node's certificate.
 	Cert string `mapstructure:"cert" holds:"path"`
-	Key  string `mapstructure:"key" holds:"path"`
-	// EtcdCA signs the certificates of https servers in Etcd, which are shown EtcdCert. They default to the three above.
-	EtcdCA   string `mapstructure:"etcd_ca" holds:"path"`
+	// That of its key.
+	Key string `mapstructure:"key" holds:"path"`
+	// The authority of etcd's servers, over `https`.
+	// Default: `cluster.ca`
+	EtcdCA string `mapstructure:"etcd_ca" holds:"path"`
+	// The certificate that they are shown.
+	// Default: `cluster.cert`
 	EtcdCert string `mapstructure:"etcd_cert" holds:"path"`
-	EtcdKey  string `mapstructure:"etcd_key" holds:"path"`
+	// Its key.
+	// Default: `cluster.key`
+	EtcdKey string `mapstructure:"etcd_key" holds:"path"`
 
-	// Lease is how long a node that has gone silent keeps its work.
+	// How long a node that has gone silent keeps its work: `2s` to `1m`.
 	Lease time.Duration `mapstructure:"lease"`
 }
 

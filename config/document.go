@@ -60,7 +60,7 @@ func (d *document) readSection(node *yaml.Node, at key, fields []field) {
 		switch i := slices.Index(names, name); {
 		case i >= 0:
 			d.read(p.value, p.key, fields[i])
-		case at == nil && slices.Contains(namesOf(fieldsOf(reflect.TypeFor[Config]())), name):
+		case at == nil && isTopKey(name):
 			d.report.note(p.key, p.source, "only the gateway's own config can set this", "remove it; a tenant's keys are "+strings.Join(names, ", "))
 		case strings.Contains(name, "."):
 			d.report.note(p.key, p.source, "a key cannot hold a dot", "put each part on its own, further indented line")

@@ -1,12 +1,6 @@
 package config
 
-import (
-	"fmt"
-	"os"
-	"path/filepath"
-
-	"github.com/google/renameio/v2"
-)
+import "fmt"
 
 const lastGoodSuffix = ".last-good"
 
@@ -57,6 +51,14 @@ func (c Config) RememberGood() error {
 	return nil
 }
 
+// LastGoodFile returns where [Config.RememberGood] keeps its copy, or "".
+func (c Config) LastGoodFile() string {
+	if c.File == "" {
+		return ""
+	}
+	return c.File + lastGoodSuffix
+}
+
 func (s source) lastGood() (kept source, found bool) {
 	if s.path == "" {
 		return source{}, false
@@ -76,28 +78,4 @@ func (s source) blankError() error {
 		Cause:  "the file is empty or gone",
 		Remedy: "restore it from " + s.path + lastGoodSuffix + ", or delete that copy to run on the defaults",
 	}}}
-}
-
-// writePrivate replaces a file, atomically and durably, with one that only its owner can read.
-func writePrivate(path, text string) error {
-	folder := filepath.Dir(path)
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(folder), renameio.WithStaticPermissions(0o600))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }() // At worst, a private file is left behind.
-
-	if _, err := file.WriteString(text); err != nil {
-		return err
-	}
-	if err := file.CloseAtomicallyReplace(); err != nil {
-		return err
-	}
-
-	dir, err := os.Open(folder)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
 }

@@ -21,11 +21,8 @@ var (
 	errOtherHome = errors.New("~ works only alone or before a slash")
 )
 
-// DefaultPath returns the file that Load reads when it is given none: the one
-// that HOLDFAST_CONFIG names, or else ~/.holdfast/holdfast.yaml.
-func DefaultPath() (string, error) { return Path("") }
-
-// Path returns the absolute name of the file that [Load] reads when it is given path.
+// Path returns the absolute name of the file that [Load] reads when it is given path. For none,
+// that is the one that HOLDFAST_CONFIG names, or else ~/.holdfast/holdfast.yaml.
 func Path(path string) (string, error) {
 	path, err := readEnvironment().configPath(path)
 	if err != nil {
@@ -34,9 +31,8 @@ func Path(path string) (string, error) {
 	return path, nil
 }
 
-// Load reads the file at path, applies the environment, and resolves the
-// result. An empty path means [DefaultPath]; only ~/.holdfast/holdfast.yaml may
-// be absent. Bad settings are returned together, as an [*Error].
+// Load reads the file at [Path], applies the environment, and resolves the result. Only
+// ~/.holdfast/holdfast.yaml may be absent. Bad settings are returned together, as an [*Error].
 func Load(path string, known Known) (Config, error) {
 	env := readEnvironment()
 

@@ -83,14 +83,14 @@ func TestOnlyTheDefaultFileMayBeAbsent(t *testing.T) {
 	require.Equal(t, filepath.Join(home, ".holdfast"), c.StateDir)
 	require.Equal(t, "127.0.0.1:18800", c.Listen)
 
-	path, err := config.DefaultPath()
+	path, err := config.Path("")
 	require.NoError(t, err)
 	require.Equal(t, filepath.Join(home, ".holdfast", "holdfast.yaml"), path)
 	_, err = config.Load(path, known())
 	require.ErrorIs(t, err, fs.ErrNotExist)
 
 	t.Setenv("HOLDFAST_CONFIG", "~/other.yaml")
-	path, err = config.DefaultPath()
+	path, err = config.Path("")
 	require.NoError(t, err)
 	require.Equal(t, filepath.Join(home, "other.yaml"), path)
 	_, err = config.Load("", known())

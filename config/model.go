@@ -16,16 +16,31 @@ const (
 )
 
 // Model is what the gateway needs to know of a model. Its id is a short name for it.
+// A price is nil if it is not known.
 type Model struct {
-	Model         string `mapstructure:"model"`          // provider/name
-	ContextWindow int    `mapstructure:"context_window"` // in tokens
-	MaxOutput     int    `mapstructure:"max_output"`
-	Reasoning     string `mapstructure:"reasoning"` // none, low, medium or high; empty: the provider's choice
+	// The `provider/name` that this entry describes. The id can stand for it wherever a model is named.
+	Model string `mapstructure:"model"`
+	// In tokens. See docs/requests.md#compaction.
+	// Default: the catalog's, else `128000`
+	ContextWindow int `mapstructure:"context_window"`
+	// In tokens, for an API that must be told.
+	// Default: the catalog's, else `16000`
+	MaxOutput int `mapstructure:"max_output"`
+	// `none`, `low`, `medium` or `high`. See docs/models.md#reasoning.
+	// Default: the provider's choice
+	Reasoning string `mapstructure:"reasoning"`
 
-	// Prices are in US dollars for a million tokens, and nil if unknown.
-	InputPrice      *float64 `mapstructure:"input_price" holds:"price"`
-	OutputPrice     *float64 `mapstructure:"output_price" holds:"price"`
-	CacheReadPrice  *float64 `mapstructure:"cache_read_price" holds:"price"`
+	// US dollars for a million tokens of input; `0` if they are free.
+	// Default: the catalog's
+	InputPrice *float64 `mapstructure:"input_price" holds:"price"`
+	// The same for output. Give both or neither.
+	// Default: the catalog's
+	OutputPrice *float64 `mapstructure:"output_price" holds:"price"`
+	// The same for input that is read from the cache.
+	// Default: the catalog's, else `input_price`
+	CacheReadPrice *float64 `mapstructure:"cache_read_price" holds:"price"`
+	// The same for input that is written to it.
+	// Default: the catalog's, else `input_price`
 	CacheWritePrice *float64 `mapstructure:"cache_write_price" holds:"price"`
 }
 
@@ -124,4 +139,38 @@ func resolveModels(c Config, r *report) map[string]Model {
 		}
 		return m
 	})
+}
+
+// NoModelRemedy is what to do about an agent whose model is empty.
+const NoModelRemedy = "export ANTHROPIC_API_KEY or OPENAI_API_KEY, or run `holdfast init`"
+
+func resolveModel(r *report, at key, model string, providers index) string {
+	provider, name := Agent{Model: model}.SplitModel()
+	id, defined := providers.find(provider)
+	v, isVendor := VendorByID(id)
+
+	example := "openai"
+	if len(providers.ids) > 0 && !slices.Contains(providers.ids, example) {
+		example = providers.ids[0]
+	}
+
+	switch {
+	case r.hosted && !defined && (provider != "" && name != "" || model == ""):
+		r.add(at, "names no model of a provider that the tenant has", "write provider/name, for one under providers or one that the operator has granted")
+	case model == "" && len(providers.ids) == 0:
+		r.add(at, "no model is set", NoModelRemedy)
+	case model == "":
+		variable := variablePrefix + variableName(strings.Join(at, "_"))
+		r.add(at, "no model is set", fmt.Sprintf("set this key or %s to %s/<model name>, or run `holdfast init`", variable, example))
+	case provider == "" || name == "":
+		r.add(at, "is not in the form provider/name", "write "+example+"/<model name>")
+	case defined:
+	case isVendor && v.KeyVariable != "":
+		r.add(at, fmt.Sprintf("provider %q has no key", id), "export "+v.KeyVariable+", or define it under providers")
+	case len(providers.ids) == 0:
+		r.add(at, "names a provider that is not defined", "add it under providers, with a base_url")
+	default:
+		r.add(at, "names a provider that is not defined", suggest(id, providers.ids))
+	}
+	return id + "/" + name
 }

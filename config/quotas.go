@@ -5,22 +5,34 @@ const tenantProcesses = 128
 
 // Quotas bound what one hosted tenant may use.
 type Quotas struct {
+	// Turns that run at once. More wait.
 	ConcurrentTurns int `mapstructure:"concurrent_turns" json:"concurrent_turns"`
-	// Weight is its share of the gateway's turns, while tenants wait for those.
-	Weight            int `mapstructure:"weight" json:"weight"`
+	// Its share of the gateway's turns, while tenants wait for those. See docs/tenants.md#fairness.
+	Weight int `mapstructure:"weight" json:"weight"`
+	// Past it, its keys' requests and its chats' messages are refused. A minute's worth may come at once.
 	RequestsPerMinute int `mapstructure:"requests_per_minute" json:"requests_per_minute"`
-	Queued            int `mapstructure:"queued" json:"queued"` // messages that wait for their turn
-	Sessions          int `mapstructure:"sessions" json:"sessions"`
-	Jobs              int `mapstructure:"jobs" json:"jobs"`
-	StorageMB         int `mapstructure:"storage_mb" json:"storage_mb"`
-	Connections       int `mapstructure:"connections" json:"connections"` // channels and MCP servers
-	CommandMemoryMB   int `mapstructure:"command_memory_mb" json:"command_memory_mb"`
+	// Messages that may wait, of 64 MiB in all. New ones are refused until some are answered.
+	Queued int `mapstructure:"queued" json:"queued"`
+	// Past it, a message that needs a new session is refused. `holdfast sessions delete` makes room.
+	Sessions int `mapstructure:"sessions" json:"sessions"`
+	// Past it, a new job is refused. So is any that would run more than once a minute.
+	Jobs int `mapstructure:"jobs" json:"jobs"`
+	// Of the store and the tenant's folder. Past it, new turns are refused, and files cannot grow.
+	StorageMB int `mapstructure:"storage_mb" json:"storage_mb"`
+	// Channels and MCP servers. Settings with more are refused.
+	Connections int `mapstructure:"connections" json:"connections"`
+	// A command that takes more is killed.
+	CommandMemoryMB int `mapstructure:"command_memory_mb" json:"command_memory_mb"`
 
-	// Zero is no quota. Money is in US dollars.
-	DailyCost     float64 `mapstructure:"daily_cost" json:"daily_cost,omitempty"`
-	MonthlyCost   float64 `mapstructure:"monthly_cost" json:"monthly_cost,omitempty"`
-	DailyTokens   int     `mapstructure:"daily_tokens" json:"daily_tokens,omitempty"`
-	MonthlyTokens int     `mapstructure:"monthly_tokens" json:"monthly_tokens,omitempty"`
+	// US dollars in a day. Past it, new turns are refused until midnight. Acknowledged ones go on, up to 120%.
+	DailyCost float64 `mapstructure:"daily_cost" json:"daily_cost,omitempty"`
+	// The same, until the next month.
+	MonthlyCost float64 `mapstructure:"monthly_cost" json:"monthly_cost,omitempty"`
+	// Tokens in a day, likewise.
+	// Default: none, but `5000000` with a granted provider and none of these four
+	DailyTokens int `mapstructure:"daily_tokens" json:"daily_tokens,omitempty"`
+	// Tokens in a month, likewise.
+	MonthlyTokens int `mapstructure:"monthly_tokens" json:"monthly_tokens,omitempty"`
 }
 
 func (q Quotas) resolve(r *report, grants Grants) Quotas {

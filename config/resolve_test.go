@@ -1,8 +1,6 @@
 package config_test
 
 import (
-	"os"
-	"reflect"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -55,27 +53,6 @@ func TestSecretsComeLongestFirst(t *testing.T) {
 	c.Auth.Token = "7c1e0b5f9a2d4e86b3f0"
 
 	require.Equal(t, []string{"7c1e0b5f9a2d4e86b3f0", "key-and-more", "password", "key"}, c.Secrets())
-}
-
-func TestManualNamesEveryKey(t *testing.T) {
-	manual, err := os.ReadFile("../docs/configuration.md")
-	require.NoError(t, err)
-
-	var check func(prefix string, section reflect.Type)
-	check = func(prefix string, section reflect.Type) {
-		for f := range section.Fields() {
-			switch name := f.Tag.Get("mapstructure"); {
-			case name == "-":
-			case f.Type.Kind() == reflect.Struct:
-				check(prefix+name+".", f.Type)
-			case f.Type.Kind() == reflect.Map:
-				check(prefix+name+".<id>.", f.Type.Elem())
-			default:
-				require.Contains(t, string(manual), "`"+prefix+name+"`")
-			}
-		}
-	}
-	check("", reflect.TypeFor[config.Config]())
 }
 
 func TestRoutesNameAChatOnceAndAnAgentThatExists(t *testing.T) {

@@ -51,6 +51,10 @@ func namesOf(fields []field) []string {
 	return names
 }
 
+func isTopKey(name string) bool {
+	return slices.Contains(namesOf(fieldsOf(reflect.TypeFor[Config]())), name)
+}
+
 // eachValue visits every field under v that is not itself a section, in order.
 func eachValue(v reflect.Value, at key, visit func(key, field, reflect.Value)) {
 	for _, f := range fieldsOf(v.Type()) {

@@ -9,6 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
 // source is the text of a config file, and the place that it speaks for.
@@ -61,4 +64,28 @@ func readText(path string) (string, error) {
 func (s source) digest() string {
 	sum := sha256.Sum256([]byte(s.text))
 	return hex.EncodeToString(sum[:6])
+}
+
+// writePrivate replaces a file, atomically and durably, with one that only its owner can read.
+func writePrivate(path, text string) error {
+	folder := filepath.Dir(path)
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(folder), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }() // At worst, a private file is left behind.
+
+	if _, err := file.WriteString(text); err != nil {
+		return err
+	}
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+
+	dir, err := os.Open(folder)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
 }

@@ -10,8 +10,21 @@ const databaseExample = "postgres://user:password@host:5432/database"
 
 // Store says where the state is kept.
 type Store struct {
-	// URL is a PostgreSQL database's. Without one the state is in Badger, in the state directory.
+	// A PostgreSQL database, as `postgres://user:password@host:5432/database`. It is a secret. It
+	// rules out `encryption.store`. See docs/postgres.md.
+	// Default: none: Badger, in `state_dir`
 	URL string `mapstructure:"url" holds:"secret"`
+}
+
+// Encryption shapes how state is kept from whoever gets a copy of it.
+type Encryption struct {
+	// A passphrase that locks `keyring`, and with it tenants' secrets. Without one, whoever copies the
+	// whole state directory can read it.
+	Key string `mapstructure:"key" holds:"secret"`
+	// The old passphrase, for the first start after `key` has changed. Set alone, it removes the lock.
+	PreviousKey string `mapstructure:"previous_key" holds:"secret"`
+	// Also encrypt the database with its keys, spill files, blobs and `backups/`.
+	Store bool `mapstructure:"store"`
 }
 
 // check refuses a URL in which a part of the password would pass for the host or the database, which errors name.

@@ -21,6 +21,13 @@ const (
 	tokenRemedy   = "remove it to have one generated, or use the output of `openssl rand -hex 32`"
 )
 
+// Auth guards the HTTP API.
+type Auth struct {
+	// The operator's bearer token for the API, needed on loopback too. See docs/configuration.md#secrets.
+	// Default: generated
+	Token string `mapstructure:"token" holds:"secret"`
+}
+
 // EnsureToken returns the token that guards the HTTP API: the configured one,
 // or else the one in the state directory, which it generates if there is none.
 func (c Config) EnsureToken() (string, error) {

@@ -4,17 +4,18 @@ import (
 	"encoding/hex"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
 
 // Update is where `/update` takes a new release from.
 type Update struct {
+	// The path or URL that `/update` installs. It cannot be in a confined agent's workspace.
 	From string `mapstructure:"from" holds:"place"`
-	// SHA256 is the checksum of From, or the path or URL of a list that has it.
-	SHA256  string        `mapstructure:"sha256" holds:"place"`
-	Timeout time.Duration `mapstructure:"timeout"` // for the new build to pass its verification
+	// Its checksum, or the path or https URL of a list that has it. A URL needs one.
+	SHA256 string `mapstructure:"sha256" holds:"place"`
+	// How long a new build has to prove healthy.
+	Timeout time.Duration `mapstructure:"timeout"`
 }
 
 // isPath reports whether a place is neither a URL nor a checksum.
@@ -51,26 +52,6 @@ func (r *report) place(at key, place string, c Config) string {
 		r.add(at, "is in a workspace, where an agent could put a program of its own", "keep releases elsewhere")
 	}
 	return place
-}
-
-// LoadForUpdate reads the same sources as [Load], but minds only state_dir and update, and returns
-// only those, the file's name and cluster.etcd. So it needs none of the secrets in a gateway's environment.
-func LoadForUpdate(path string) (Config, error) {
-	env, report := readEnvironment(), newReport()
-	file, err := readSource(path, env)
-	if err != nil {
-		return Config{}, err
-	}
-	c, err := gather(file, env, report)
-	if err != nil {
-		return Config{}, err
-	}
-	c.Agents = resolveAgents(c, report)
-	c.Update = c.Update.resolve(c, report)
-	report.problems = slices.DeleteFunc(report.problems, func(p Problem) bool {
-		return p.Path != "state_dir" && !strings.HasPrefix(p.Path, "update")
-	})
-	return Config{StateDir: c.StateDir, File: c.File, Update: c.Update, Cluster: Cluster{Etcd: c.Cluster.Etcd}}, report.err()
 }
 
 // ErrRolling refuses to update a cluster.

@@ -25,7 +25,7 @@ Give this command to your editor, which starts it. It needs a running gateway,
 where the sessions are kept and the agent works.`,
 		Example: `  holdfast acp
   holdfast acp --agent coder`,
-		Args: cobra.NoArgs,
+		Args: namedArgs,
 	}
 	connect := func(ctx context.Context) (acp.Gateway, error) { return a.editorsGateway(ctx, strings.ToLower(agentID)) }
 
@@ -42,7 +42,7 @@ where the sessions are kept and the agent works.`,
 		acp.Serve(cmd.Context(), os.Stdin, os.Stdout, acp.Setup{Connect: connect, Version: holdfast.Version(), Log: os.Stderr})
 		return nil
 	}
-	cmd.Flags().StringVar(&agentID, "agent", "", "who answers (default main, or else the first by name)")
+	cmd.Flags().StringVar(&agentID, "agent", "", "the `ID` of the agent that answers (default main, or else the first by name)")
 	return cmd
 }
 

@@ -20,20 +20,16 @@ func (a *app) approvalsCommand() *cobra.Command {
 	}
 
 	var always bool
-	approve := a.approvalCommand("approve ID", "Let a call run", func(ctx context.Context, gateway *client.Client, id string) (session.Approval, error) {
+	approve := a.approvalCommand("approve ID", "Let a call run", func(gateway *client.Client, ctx context.Context, id string) (session.Approval, error) {
 		return gateway.Approve(ctx, id, always)
 	})
 	approve.Flags().BoolVar(&always, "always", false, "also approve this exact call from now on, in its session")
 
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the calls that wait", Args: namedArgs, RunE: cmd.RunE},
-		a.approvalCommand("show ID", "Print a call in full", func(ctx context.Context, gateway *client.Client, id string) (session.Approval, error) {
-			return gateway.Approval(ctx, id)
-		}),
+		listVerb(cmd, "List the calls that wait, oldest first"),
+		a.approvalCommand("show ID", "Print a call in full, with why it needs approval", (*client.Client).Approval),
 		approve,
-		a.approvalCommand("deny ID", "Refuse a call", func(ctx context.Context, gateway *client.Client, id string) (session.Approval, error) {
-			return gateway.Deny(ctx, id)
-		}),
+		a.approvalCommand("deny ID", "Refuse a call; the turn goes on without it", (*client.Client).Deny),
 	)
 	return a.withJSON(cmd)
 }
@@ -58,9 +54,9 @@ func (a *app) listApprovals(ctx context.Context, gateway *client.Client, _ []str
 }
 
 // approvalCommand returns a verb that does something to one approval, and prints it.
-func (a *app) approvalCommand(use, short string, do func(context.Context, *client.Client, string) (session.Approval, error)) *cobra.Command {
+func (a *app) approvalCommand(use, short string, do func(*client.Client, context.Context, string) (session.Approval, error)) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: namedArgs, RunE: a.online(func(ctx context.Context, gateway *client.Client, args []string) error {
-		approval, err := do(ctx, gateway, args[0])
+		approval, err := do(gateway, ctx, args[0])
 		if err != nil {
 			return err
 		}

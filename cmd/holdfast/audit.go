@@ -31,6 +31,6 @@ func (a *app) auditCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&l.after, "after", "", "go on from the `PLACE` at which the last page ended")
-	cmd.Flags().IntVar(&l.limit, "limit", 50, "about how many, up to 1000")
+	cmd.Flags().IntVar(&l.limit, "limit", 50, "list about `N`, up to 1000")
 	return a.withJSON(cmd)
 }

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +26,7 @@ func (a *app) backupCommand() *cobra.Command {
 	cmd := a.withJSON(&cobra.Command{
 		Use:   "backup",
 		Short: "Back up all of the state, check a backup, or restore one",
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:  showHelp,
 	})
 	cmd.AddCommand(a.createBackupCommand(), a.verifyBackupCommand(), a.restoreBackupCommand(), &cobra.Command{
 		Use:   "resume",
@@ -58,10 +56,12 @@ func onBackup(cmd *cobra.Command, verb func(context.Context, []string, backup.Ke
 		if keys.Passphrase, err = readPassphrase(); err != nil {
 			return err
 		}
-		if keys.Identities, err = readIdentities(identity); err != nil {
-			return err
+		if identity != "" {
+			if keys.Identities, err = readInput(identity, "the identity file"); err != nil {
+				return err
+			}
 		}
-		ctx, done := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, done := untilSignal(cmd.Context())
 		defer done()
 
 		bar := newProgressBar()
@@ -72,18 +72,6 @@ func onBackup(cmd *cobra.Command, verb func(context.Context, []string, backup.Ke
 		return err
 	}
 	return cmd
-}
-
-func readIdentities(path string) (string, error) {
-	if path == "" {
-		return "", nil
-	}
-	file, err := openInput(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return readText(file, "the identity file")
 }
 
 func (a *app) createBackupCommand() *cobra.Command {
@@ -155,7 +143,7 @@ func (a *app) writeBackup(ctx context.Context, to io.Writer, request backup.Requ
 }
 
 func (a *app) verifyBackupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "verify FILE", Short: "Read all of a backup, and check that it is whole"}
+	cmd := &cobra.Command{Use: "verify FILE", Short: "Read all of a backup, check its checksum, paths and entries, and say what it holds"}
 	return onBackup(cmd, func(ctx context.Context, args []string, keys backup.Keys, bar *progressBar) error {
 		summary, err := backup.Verify(ctx, args[0], keys, bar.show)
 		if bar.clear(); err != nil {
@@ -168,7 +156,7 @@ func (a *app) verifyBackupCommand() *cobra.Command {
 func (a *app) restoreBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore FILE DIR",
-		Short: "Make a new state directory from a backup",
+		Short: "Verify a backup, and make the state directory DIR from it",
 		Long: `Make a new state directory from a backup. DIR must be absent or empty, and nothing else is written.
 
 A backup of PostgreSQL also needs an empty database: the one that HOLDFAST_STORE_URL names,

@@ -18,7 +18,7 @@ func (a *app) channelsCommand() *cobra.Command {
 		RunE:  a.online(a.listChannels),
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls", "status"}, Short: "Show how each stands", Args: namedArgs, RunE: cmd.RunE},
+		listVerb(cmd, "Show how each stands, and the cure for one that is not up", "status"),
 		a.switchCommand("start", "Start one that is stopped, or that the crash-loop breaker holds", "started", (*client.Client).StartChannel),
 		a.switchCommand("stop", "Stop one, across restarts too; its replies wait", "stopped", (*client.Client).StopChannel),
 	)

@@ -9,13 +9,10 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
@@ -57,8 +54,8 @@ turn, and Ctrl-C at the prompt leaves.`,
 		}
 		return chatOnTerminal(ctx, c)
 	})
-	cmd.Flags().StringVar(&key, "session", "cli", "a key of your choice, or a full name from \"holdfast sessions\"")
-	cmd.Flags().StringVar(&agentID, "agent", "", "who answers (default main, or else the first by name)")
+	cmd.Flags().StringVar(&key, "session", "cli", "a `KEY` of your choice, or a full name from \"holdfast sessions\"")
+	cmd.Flags().StringVar(&agentID, "agent", "", "the `ID` of the agent that answers (default main, or else the first by name)")
 	return a.withJSON(cmd)
 }
 
@@ -116,18 +113,6 @@ func readMessage(r io.Reader) (string, error) {
 	return strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), err
 }
 
-// readText reads UTF-8, or UTF-16 with a byte-order mark, up to what a request can hold.
-func readText(r io.Reader, what string) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), api.BodyBytesMax+1))
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("read %s: %w", what, err)
-	case len(data) > api.BodyBytesMax:
-		return "", fmt.Errorf("%s is over the limit of %d MB; send less at a time", what, api.BodyBytesMax/1_000_000)
-	}
-	return string(data), nil
-}
-
 // chatOnce runs one turn.
 func (a *app) chatOnce(ctx context.Context, c *chat, text string) error {
 	switch {
@@ -163,7 +148,7 @@ func (a *app) chatOnce(ctx context.Context, c *chat, text string) error {
 
 func chatOnTerminal(ctx context.Context, c *chat) error {
 	// The terminal must be put back however the chat ends.
-	ctx, done := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, done := untilSignal(ctx)
 	defer done()
 	screen, err := openConsole()
 	if err != nil {

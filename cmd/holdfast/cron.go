@@ -30,7 +30,7 @@ func (a *app) cronCommand() *cobra.Command {
 		})
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the jobs", Args: namedArgs, RunE: cmd.RunE},
+		listVerb(cmd, "List the jobs"),
 		a.addJobCommand(),
 		a.jobCommand("show ID", "Describe a job", func(ctx context.Context, gateway *client.Client, args []string) (cron.Job, error) {
 			return gateway.Job(ctx, args[0])
@@ -38,8 +38,8 @@ func (a *app) cronCommand() *cobra.Command {
 		a.editJobCommand(),
 		order("pause", "Stop a job's schedule"),
 		order("resume", "Start a job's schedule again"),
-		order("run", "Run a job now"),
-		&cobra.Command{Use: "remove ID", Aliases: []string{"rm"}, Short: "Remove a job and its history", Args: namedArgs, RunE: a.online(a.removeJob)},
+		order("run", "Run a job now, beside its schedule"),
+		&cobra.Command{Use: "remove ID", Aliases: []string{"rm"}, Short: "Remove a job and its history, and cancel any run", Args: namedArgs, RunE: a.online(a.removeJob)},
 		a.runsCommand(),
 	)
 	return a.withJSON(cmd)

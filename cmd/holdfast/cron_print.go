@@ -59,11 +59,9 @@ func printJob(w io.Writer, job cron.Job) {
 		t.add("Message", job.Message)
 	}
 	t.add("Policies", fmt.Sprintf("missed: %s, overlap: %s", job.Missed, job.Overlap))
-	for _, row := range [][2]string{{"Model", job.Model}, {"Timeout", job.Timeout}, {"Max late", job.MaxLate}} {
-		if row[1] != "" {
-			t.add(row[0], row[1])
-		}
-	}
+	t.addIf("Model", job.Model)
+	t.addIf("Timeout", job.Timeout)
+	t.addIf("Max late", job.MaxLate)
 	t.add("Results", "go to "+string(job.Session))
 	t.add("Runs as", job.Creator)
 	if job.Last != nil {
@@ -75,7 +73,7 @@ func printJob(w io.Writer, job cron.Job) {
 func (a *app) runsCommand() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{Use: "runs ID", Short: "Print a job's history, newest first", Args: namedArgs}
-	cmd.Flags().IntVar(&limit, "limit", 50, "how many; a job keeps 500")
+	cmd.Flags().IntVar(&limit, "limit", 50, "list `N`; a job keeps 500")
 	cmd.RunE = a.online(func(ctx context.Context, gateway *client.Client, args []string) error {
 		page, err := gateway.Runs(ctx, args[0], limit)
 		if err != nil {

@@ -23,7 +23,7 @@ within two minutes, and signs the browser in with your own authority.
 
 With --tenant it opens in that tenant, still as the operator. To let a tenant's
 people in, give them keys.`,
-		Args: cobra.NoArgs,
+		Args: namedArgs,
 	}
 	cmd.RunE = a.online(func(ctx context.Context, gateway *client.Client, _ []string) error {
 		link, err := gateway.Dashboard(ctx)

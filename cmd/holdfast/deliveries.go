@@ -19,8 +19,8 @@ func (a *app) deliveriesCommand() *cobra.Command {
 	}
 	a.withListing(cmd, "held", "only those that failed, expired or are in doubt, and can be sent again", a.listDeliveries)
 	cmd.AddCommand(
-		&cobra.Command{Use: "show ID", Aliases: []string{"inspect"}, Short: "Print its receipts, and what is held", Args: namedArgs, RunE: a.online(a.showDelivery)},
-		&cobra.Command{Use: "resend ID", Short: "Send again what is held of it", Args: namedArgs, RunE: a.online(a.resendDelivery)},
+		&cobra.Command{Use: "show ID", Aliases: []string{"inspect"}, Short: "Print each part's receipt, and the text of what is held", Args: namedArgs, RunE: a.online(a.showDelivery)},
+		&cobra.Command{Use: "resend ID", Short: "Queue what is held of it, once; a part in doubt may then be in the chat twice", Args: namedArgs, RunE: a.online(a.resendDelivery)},
 	)
 	return a.withJSON(cmd)
 }

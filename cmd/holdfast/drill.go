@@ -36,7 +36,7 @@ It needs no key and no set-up. The model and Telegram are played on loopback, th
 state is temporary, and your own config and state are not touched. The exit
 status is 1 if anything went wrong.`,
 		Example: "  holdfast drill\n  holdfast drill --kills 1000 --seed 7",
-		Args:    cobra.NoArgs,
+		Args:    namedArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch given := cmd.Flags().Changed; {
 			case given("kills") && (flags.kills < 1 || flags.kills > drillKillsMax):
@@ -49,8 +49,8 @@ status is 1 if anything went wrong.`,
 			return a.drill(cmd.Context(), flags)
 		},
 	}
-	cmd.Flags().IntVar(&flags.kills, "kills", 0, "soak instead: kill `N` times, at random moments under load")
-	cmd.Flags().Uint64Var(&flags.seed, "seed", 0, "the `number` that picks a soak's jobs and moments (default random)")
+	cmd.Flags().IntVar(&flags.kills, "kills", 0, "soak instead: kill `N` times, at random moments under load, up to 20000")
+	cmd.Flags().Uint64Var(&flags.seed, "seed", 0, "the `NUMBER` that picks a soak's jobs and moments (default random)")
 	cmd.Flags().BoolVar(&flags.keep, "keep", false, "keep the gateway's config, state and log")
 	return a.withJSON(cmd)
 }

@@ -36,7 +36,7 @@ lists the default agent's. PATH is within the workspace.`,
 		RunE: f.inWorkspace(f.list),
 	}
 	cmd.PersistentFlags().StringVar(&f.workspace, "workspace", "", "an agent's id, or a `NAME` from \"holdfast files workspaces\" (default: the default agent's)")
-	list := &cobra.Command{Use: "ls [PATH]", Aliases: []string{"list"}, Short: "List a folder, with sizes", Args: namedArgs, RunE: cmd.RunE}
+	list := &cobra.Command{Use: "ls [PATH]", Aliases: []string{"list"}, Short: "List 1,000 entries of a folder, with the disk that each takes", Args: namedArgs, RunE: cmd.RunE}
 	for _, verb := range []*cobra.Command{cmd, list} {
 		verb.Flags().StringVar(&f.after, "after", "", "go on after the entry with this `NAME`")
 	}
@@ -131,7 +131,7 @@ func (f *fileVerbs) removeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rm PATH",
 		Aliases: []string{"remove"},
-		Short:   "Remove a file or, with -r, a folder",
+		Short:   "Remove a file or a link or, with -r, a folder",
 		Args:    namedArgs,
 		RunE: f.inWorkspace(func(ctx context.Context, gateway *client.Client, args []string) error {
 			removed, err := gateway.RemoveFile(ctx, f.workspace, args[0], recursive)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-gateway/holdfast"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/importer"
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
@@ -46,7 +45,7 @@ cut short, run it again.`,
 	cmd := &cobra.Command{
 		Use:   "import",
 		Short: "Move here from another gateway",
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:  showHelp,
 	}
 	cmd.AddCommand(verb)
 	return a.withJSON(cmd)
@@ -57,12 +56,12 @@ func (a *app) importOpenClaw(ctx context.Context, from string, dryRun bool) erro
 	if err != nil {
 		return err
 	}
-	path, err := a.initPath()
+	path, err := config.Path(a.configPath)
 	if err != nil {
 		return err
 	}
 	report, err := importer.Run(ctx, importer.Options{
-		From: place, Config: path, Known: holdfast.Known(builtIn()...), DryRun: dryRun, Now: time.Now(),
+		From: place, Config: path, Known: known(), DryRun: dryRun, Now: time.Now(),
 		OpenStore: func(cfg config.Config) (persistence.Store, error) { return openStoreForImport(ctx, cfg) },
 	})
 	if err != nil {

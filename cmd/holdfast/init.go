@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,13 +33,13 @@ environment. That is the default when the provider's usual variable is set.`,
 	}
 
 	flags := cmd.Flags()
-	flags.StringVar(&answers.provider, "provider", "", strings.Join(choiceNames(providerChoices()), ", "))
-	flags.StringVar(&answers.baseURL, "base-url", "", "the provider's address, up to /chat/completions")
-	flags.StringVar(&answers.model, "model", "", "the provider's name for the model")
-	flags.StringVar(&answers.apiKey, "api-key", "", "the provider's key, or '${NAME}'")
-	flags.StringVar(&answers.access, "access", "", "read-only, workspace or full (default workspace)")
-	flags.StringVar(&answers.telegramToken, "telegram-token", "", "a Telegram bot's token, or '${NAME}'")
-	flags.StringVar(&answers.telegramOwner, "telegram-owner", "", "your numeric Telegram id, which spares you the pairing")
+	flags.StringVar(&answers.provider, "provider", "", "whose models, by `NAME`: "+strings.Join(choiceNames(providerChoices()), ", ")+" (default the first whose key variable is set)")
+	flags.StringVar(&answers.baseURL, "base-url", "", "the provider's `URL`, up to /chat/completions; alone, it implies --provider custom")
+	flags.StringVar(&answers.model, "model", "", "the provider's `NAME` for the model (default the vendor's usual one)")
+	flags.StringVar(&answers.apiKey, "api-key", "", "the provider's `KEY`, or '${NAME}' (default the vendor's variable, if that is set and the address is its own)")
+	flags.StringVar(&answers.access, "access", "", "the agent's `LEVEL`: read-only, workspace or full (default workspace)")
+	flags.StringVar(&answers.telegramToken, "telegram-token", "", "a Telegram bot's `TOKEN`, or '${NAME}'")
+	flags.StringVar(&answers.telegramOwner, "telegram-owner", "", "your numeric Telegram `ID`, which spares you the pairing")
 	flags.BoolVar(&force, "force", false, "replace the file if it exists")
 	return a.withJSON(cmd)
 }
@@ -54,7 +53,7 @@ type initReport struct {
 }
 
 func (a *app) initConfig(answers initAnswers, force bool) error {
-	path, err := a.initPath()
+	path, err := config.Path(a.configPath)
 	if err != nil {
 		return err
 	}
@@ -76,18 +75,6 @@ func (a *app) initConfig(answers initAnswers, force bool) error {
 		}
 	}
 	return a.print(report, func(w io.Writer) { a.printNextSteps(w, report, answers) })
-}
-
-// initPath returns the file that the other verbs will read.
-func (a *app) initPath() (string, error) {
-	if a.configPath == "" {
-		return config.DefaultPath()
-	}
-	if rest, ok := strings.CutPrefix(a.configPath, "~/"); ok {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
-	return filepath.Abs(a.configPath)
 }
 
 func checkVacant(path string, force bool) error {

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
-	"github.com/holdfast-gateway/holdfast"
 	"github.com/holdfast-gateway/holdfast/config"
 )
 
@@ -65,43 +62,19 @@ func writeConfig(path, text string, force bool) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // A link into someone's dotfiles stays one.
 	}
-	unwritable := func(err error) error {
+	if err := (config.Draft{Text: text}).Check(path, known()); err != nil {
+		return fmt.Errorf("nothing was written: %w", err)
+	}
+
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	if err == nil {
+		_, err = writePrivate(path, force, func(to io.Writer) error {
+			_, err := io.WriteString(to, text)
+			return err
+		})
+	}
+	if err != nil {
 		return fmt.Errorf("write %s: %w; name another file with --config", path, err)
 	}
-
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return unwritable(err)
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
-	if err != nil {
-		return unwritable(err)
-	}
-	defer func() { _ = file.Cleanup() }() // At worst, a private file is left behind.
-	if _, err := file.WriteString(text); err != nil {
-		return unwritable(err)
-	}
-
-	if err := errors.Join(checkDraftConfig(file.Name()), checkVacant(path, force)); err != nil {
-		return err
-	}
-	if err := file.CloseAtomicallyReplace(); err != nil {
-		return unwritable(err)
-	}
 	return nil
-}
-
-// checkDraftConfig loads a file that the user will never see, so its errors name neither it nor its lines.
-func checkDraftConfig(path string) error {
-	_, err := config.Load(path, holdfast.Known(builtIn()...))
-	invalid, ok := errors.AsType[*config.Error](err)
-	if !ok {
-		return err
-	}
-	invalid.File = ""
-	for i, problem := range invalid.Problems {
-		if strings.HasPrefix(problem.Source, "line ") {
-			invalid.Problems[i].Source = ""
-		}
-	}
-	return fmt.Errorf("nothing was written: %w", invalid)
 }

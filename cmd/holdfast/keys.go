@@ -23,7 +23,7 @@ func (a *app) keysCommand() *cobra.Command {
 		RunE:  a.online(a.listKeys),
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List them, oldest first", Args: namedArgs, RunE: cmd.RunE},
+		listVerb(cmd, "List them, oldest first, without their tokens"),
 		a.addKeyCommand(),
 		&cobra.Command{Use: "revoke ID", Short: "End one, and the requests that it has open", Args: namedArgs, RunE: a.online(a.revokeKey)},
 	)

@@ -17,15 +17,20 @@ type listing struct {
 	limit    int
 }
 
+// listVerb returns "list", which does what its noun does alone.
+func listVerb(noun *cobra.Command, short string, aliases ...string) *cobra.Command {
+	return &cobra.Command{Use: "list", Aliases: append([]string{"ls"}, aliases...), Short: short, Args: namedArgs, RunE: noun.RunE}
+}
+
 // withListing has a noun list a page, alone and as its verb "list". It takes one filter.
 func (a *app) withListing(noun *cobra.Command, filter, filterUsage string, list func(context.Context, *client.Client, listing) error) {
 	var l listing
 	noun.RunE = a.online(func(ctx context.Context, gateway *client.Client, _ []string) error { return list(ctx, gateway, l) })
-	verb := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the newest", Args: namedArgs, RunE: noun.RunE}
+	verb := listVerb(noun, "List the newest")
 	for _, cmd := range []*cobra.Command{noun, verb} {
 		cmd.Flags().BoolVar(&l.filtered, filter, false, filterUsage)
 		cmd.Flags().StringVar(&l.after, "after", "", "go on after the one with this `ID`")
-		cmd.Flags().IntVar(&l.limit, "limit", 50, "how many, up to 1000")
+		cmd.Flags().IntVar(&l.limit, "limit", 50, "list `N`, up to 1000")
 	}
 	noun.AddCommand(verb)
 }

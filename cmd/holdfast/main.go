@@ -50,56 +50,46 @@ type app struct {
 }
 
 func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:           "holdfast",
 		Short:         "A gateway between chat channels and AI agents that never loses or repeats work",
 		Version:       holdfast.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:          showHelp,
 	}
-	root.PersistentFlags().StringVar(&a.configPath, "config", "", "the config file (default ~/.holdfast/holdfast.yaml)")
+	root.PersistentFlags().StringVar(&a.configPath, "config", "", "the config `FILE` (default ~/.holdfast/holdfast.yaml)")
 	root.PersistentFlags().StringVar(&a.tenant, "tenant", "", "act within the hosted tenant with this `NAME`")
 	root.PersistentPreRunE = a.checkTenant
-	root.AddCommand(
-		ofTheHost(a.initCommand()),
-		ofTheHost(a.serveCommand()),
-		a.dashboardCommand(),
-		a.chatCommand(),
-		a.acpCommand(),
-		a.statusCommand(),
-		a.usageCommand(),
-		ofTheHost(a.restartCommand()),
-		ofTheHost(a.suspendCommand()),
-		ofTheHost(a.resumeCommand()),
-		ofTheHost(a.serviceCommand()),
-		ofTheHost(a.clusterCommand()),
-		a.recoveryCommand(),
-		a.sessionsCommand(),
-		a.approvalsCommand(),
-		a.cronCommand(),
-		a.tasksCommand(),
-		ofTheHost(a.skillsCommand()),
-		a.deliveriesCommand(),
-		a.channelsCommand(),
-		a.pairingCommand(),
-		a.tenantsCommand(),
-		a.keysCommand(),
-		a.filesCommand(),
-		a.auditCommand(),
-		ofTheHost(a.backupCommand()),
-		ofTheHost(a.storeCommand()),
-		ofTheHost(a.doctorCommand()),
-		ofTheHost(a.triageCommand()),
-		ofTheHost(a.importCommand()),
-		ofTheHost(a.drillCommand()),
-		ofTheHost(a.benchCommand()),
-		ofTheHost(a.updateCommand()),
-		ofTheHost(a.versionCommand()),
-	)
+	addGroup(root, "Set up and talk",
+		ofTheHost(a.initCommand()), ofTheHost(a.importCommand()), ofTheHost(a.serveCommand()),
+		a.dashboardCommand(), a.chatCommand(), a.acpCommand(), ofTheHost(a.skillsCommand()), a.filesCommand())
+	addGroup(root, "Watch and steer the work",
+		a.statusCommand(), a.recoveryCommand(), a.sessionsCommand(), a.approvalsCommand(), a.cronCommand(), a.tasksCommand(),
+		a.deliveriesCommand(), a.channelsCommand(), a.pairingCommand())
+	addGroup(root, "Host tenants",
+		a.tenantsCommand(), a.keysCommand(), a.usageCommand(), a.auditCommand())
+	addGroup(root, "Operate",
+		ofTheHost(a.serviceCommand()), ofTheHost(a.restartCommand()), ofTheHost(a.suspendCommand()), ofTheHost(a.resumeCommand()),
+		ofTheHost(a.doctorCommand()), ofTheHost(a.triageCommand()), ofTheHost(a.backupCommand()), ofTheHost(a.updateCommand()),
+		ofTheHost(a.storeCommand()), ofTheHost(a.clusterCommand()))
+	addGroup(root, "Try this build",
+		ofTheHost(a.drillCommand()), ofTheHost(a.benchCommand()), ofTheHost(a.versionCommand()))
 	explainMisuse(root)
 	return root
 }
+
+// addGroup adds verbs under a heading of the help.
+func addGroup(root *cobra.Command, title string, verbs ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, verb := range verbs {
+		verb.GroupID = title
+	}
+	root.AddCommand(verbs...)
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 
 // withJSON gives a verb, and those under it, the --json flag.
 func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {

@@ -2,13 +2,11 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/api/client"
@@ -62,39 +60,6 @@ func errorCode(err error) string {
 		return "invalid_config"
 	}
 	return "failed"
-}
-
-// table is rows of cells, which may hold any text.
-type table [][]string
-
-func (t *table) add(cells ...string) {
-	for i, cell := range cells {
-		cells[i] = oneLine(cell)
-	}
-	*t = append(*t, cells)
-}
-
-// print aligns the columns by their width on a terminal.
-func (t *table) print(w io.Writer) {
-	var widths []int
-	for _, row := range *t {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], width(cell))
-		}
-	}
-
-	var line bytes.Buffer
-	for _, row := range *t {
-		line.Reset()
-		for i, cell := range row {
-			line.WriteString(cell)
-			line.WriteString(strings.Repeat(" ", widths[i]-width(cell)+2))
-		}
-		fmt.Fprintf(w, "%s\n", bytes.TrimRight(line.Bytes(), " "))
-	}
 }
 
 // byteSize is a number of bytes as a person reads it.

@@ -24,7 +24,7 @@ A stranger who writes to a channel gets a code, and nothing else until you appro
 		RunE: a.online(a.listPairings),
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List requests and paired senders", Args: namedArgs, RunE: cmd.RunE},
+		listVerb(cmd, "List requests and paired senders"),
 		a.approvePairingCommand(),
 		&cobra.Command{Use: "deny CODE", Short: "Drop a request", Args: namedArgs, RunE: a.online(a.denyPairing)},
 		&cobra.Command{Use: "revoke CHANNEL SENDER", Short: "Make a paired sender a stranger again", Args: namedArgs, RunE: a.online(a.revokePairing)},

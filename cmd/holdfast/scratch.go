@@ -12,13 +12,13 @@ import (
 // onScratch runs a verb that starts gateways of its own. It gives it this program's file,
 // a temporary folder, and a context that signals end, so that it can clear up.
 func onScratch(ctx context.Context, verb string, keep bool, run func(ctx context.Context, self, dir string) error) (err error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilSignal(ctx)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // A reader that leaves early must not skip the clean-up.
 
-	self, err := os.Executable()
+	self, err := executable()
 	if err != nil {
-		return fmt.Errorf("find this program's file, to run it as a gateway: %w", err)
+		return err
 	}
 	dir, err := os.MkdirTemp("", "holdfast-"+verb+"-")
 	if err != nil {

@@ -14,38 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-gateway/holdfast"
-	"github.com/holdfast-gateway/holdfast/actors/cluster"
-	"github.com/holdfast-gateway/holdfast/agent/models/anthropic"
-	"github.com/holdfast-gateway/holdfast/agent/models/openai"
-	"github.com/holdfast-gateway/holdfast/agent/models/responses"
-	"github.com/holdfast-gateway/holdfast/channels/discord"
-	"github.com/holdfast-gateway/holdfast/channels/matrix"
-	"github.com/holdfast-gateway/holdfast/channels/slack"
-	"github.com/holdfast-gateway/holdfast/channels/telegram"
-	"github.com/holdfast-gateway/holdfast/channels/webhook"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/service"
-	"github.com/holdfast-gateway/holdfast/persistence/postgres"
 )
 
 // trialTime is how long the program gets to print its version, before a restart.
 const trialTime = 10 * time.Second
-
-// builtIn returns the providers, adapters, database and cluster that this binary links.
-func builtIn() []holdfast.Option {
-	return []holdfast.Option{
-		holdfast.WithProvider("openai-chat", openai.New),
-		holdfast.WithProvider("openai-responses", responses.New),
-		holdfast.WithProvider("anthropic", anthropic.New),
-		holdfast.WithChannel("telegram", telegram.New),
-		holdfast.WithChannel("slack", slack.New),
-		holdfast.WithChannel("discord", discord.New),
-		holdfast.WithChannel("matrix", matrix.New),
-		holdfast.WithChannel("webhook", webhook.New),
-		holdfast.WithDatabase(postgres.Open),
-		holdfast.WithCluster(cluster.New),
-	}
-}
 
 func (a *app) serveCommand() *cobra.Command {
 	return &cobra.Command{
@@ -57,7 +31,7 @@ Ctrl-C or SIGTERM lets the steps in flight finish first. A second one stops at
 once. Either way, and after a crash, the work goes on at the next start.
 
 The config is reloaded when its file changes, and on SIGHUP.`,
-		Args: cobra.NoArgs,
+		Args: namedArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context()) },
 	}
 }
@@ -73,13 +47,11 @@ func (a *app) serve(ctx context.Context) error {
 	// Watched from before it is read, so that an edit during a slow boot is not missed.
 	go config.Watch(ctx, a.configPath, func() { reloads <- syscall.SIGHUP })
 
-	// Taken now: once the file has been replaced, the system names the old one.
-	self, err := os.Executable()
+	self, err := executable() // Now, before an update can replace it.
 	if err != nil {
-		return fmt.Errorf("find this program's own file: %w", err)
+		return err
 	}
-	known := holdfast.Known(builtIn()...)
-	cfg, rejected, err := config.LoadOrLastGood(a.configPath, known)
+	cfg, rejected, err := config.LoadOrLastGood(a.configPath, known())
 	if err != nil {
 		return err
 	}
@@ -108,7 +80,7 @@ func (a *app) serve(ctx context.Context) error {
 	go func() {
 		for range reloads {
 			// The gateway logs a config that it refuses, and shows it in its status.
-			_ = gateway.Reload(func() (config.Config, error) { return config.Load(a.configPath, known) })
+			_ = gateway.Reload(func() (config.Config, error) { return config.Load(a.configPath, known()) })
 		}
 	}()
 	go giveBackMemory(ctx)

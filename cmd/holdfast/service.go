@@ -31,16 +31,16 @@ func (a *app) serviceCommand() *cobra.Command {
 	cmd := a.withJSON(&cobra.Command{
 		Use:   "service",
 		Short: "Run the gateway under systemd or launchd",
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:  showHelp,
 	})
 	cmd.AddCommand(
 		a.installCommand(),
-		a.serviceVerb("start", "Start the service, and wait until it answers", func(ctx context.Context, s *service.Service) error {
+		a.serviceVerb("start", "Start the service, and wait until its own process answers", func(ctx context.Context, s *service.Service) error {
 			return a.startService(ctx, s, nil)
 		}),
-		ending("stop", "Drain the gateway and stop it, until the next start or boot", (*service.Service).Stop, "Stopped."),
-		a.serviceVerb("status", "Show how the service stands, and check its settings", a.serviceStatus),
-		ending("uninstall", "Stop the service and remove it", (*service.Service).Uninstall, "Removed the service. The config, its kept variables and the state stay."),
+		ending("stop", "Drain the gateway and wait for its end; it starts again at the next boot or login", (*service.Service).Stop, "Stopped."),
+		a.serviceVerb("status", "Show the manager's view and the gateway's, the command for the log, and any harmful setting", a.serviceStatus),
+		ending("uninstall", "Stop the service and remove it; the config, its variables and the state stay", (*service.Service).Uninstall, "Removed the service. The config, its kept variables and the state stay."),
 	)
 	return cmd
 }

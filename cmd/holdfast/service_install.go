@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-gateway/holdfast"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 )
@@ -40,9 +37,9 @@ take up a new value, a new PATH or a program that has moved.`,
 			return a.install(cmd.Context(), flags)
 		},
 	}
-	cmd.Flags().BoolVar(&flags.system, "system", false, "install it for the whole machine, which needs sudo")
-	cmd.Flags().StringVar(&flags.user, "run-as", "", "the `USER` that a system service runs as (default whoever ran sudo)")
-	cmd.Flags().StringVar(&flags.name, "name", "", "call it holdfast-`NAME`, to have more than one")
+	cmd.Flags().BoolVar(&flags.system, "system", false, "install it for the whole machine, which needs sudo and no login")
+	cmd.Flags().StringVar(&flags.user, "run-as", "", "the `USER` that a system service runs as, and whose default config it takes (default whoever ran sudo, or else root)")
+	cmd.Flags().StringVar(&flags.name, "name", "", "call it holdfast-`NAME`, for a second gateway with its own config, state_dir and listen")
 	cmd.Flags().BoolVar(&flags.noStart, "no-start", false, "leave it to the next boot or login to start it")
 	return cmd
 }
@@ -109,7 +106,7 @@ func (a *app) serviceSpec(flags installFlags, owner account) (spec service.Spec,
 	if spec.Config, err = config.Path(a.configPath); err != nil {
 		return spec, cfg, err
 	}
-	if cfg, err = loadForService(spec.Config); err != nil {
+	if cfg, err = config.Load(spec.Config, known()); err != nil {
 		if _, invalid := errors.AsType[*config.Error](err); invalid && flags.system {
 			err = fmt.Errorf("%w\nsudo drops your variables, unless it is given --preserve-env=NAME", err)
 		}
@@ -125,26 +122,4 @@ func (a *app) serviceSpec(flags installFlags, owner account) (spec service.Spec,
 	}
 	spec.Program, err = ownProgram()
 	return spec, cfg, err
-}
-
-func loadForService(file string) (config.Config, error) {
-	return config.Load(file, holdfast.Known(builtIn()...))
-}
-
-// ownProgram prefers the name that the program was run by. That may be a link
-// which outlives the file, as a package manager's does.
-func ownProgram() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("find this program's own file: %w", err)
-	}
-	file, err := os.Stat(self)
-	if err != nil {
-		return "", fmt.Errorf("%w; put the program where the service's user can run it, such as /usr/local/bin", err)
-	}
-	named, _ := exec.LookPath(os.Args[0]) // If it is not found, it is not the same file.
-	if same, _ := os.Stat(named); os.SameFile(file, same) {
-		return filepath.Abs(named)
-	}
-	return self, nil
 }

@@ -78,7 +78,7 @@ func describeService(ctx context.Context, s *service.Service) (report serviceRep
 }
 
 func checkService(ctx context.Context, s *service.Service) (findings []service.Finding) {
-	cfg, err := loadForService(s.Config)
+	cfg, err := config.Load(s.Config, known())
 	if err != nil {
 		findings = append(findings, service.Finding{Problem: err.Error(), Cure: "mend the config"})
 	}

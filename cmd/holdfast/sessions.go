@@ -25,9 +25,9 @@ NAME is a name from the list, or the key that was given to chat --session.`,
 		RunE: a.online(a.listSessions),
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the sessions", Args: namedArgs, RunE: cmd.RunE},
+		listVerb(cmd, "List the sessions"),
 		&cobra.Command{Use: "show NAME", Short: "Print a session's transcript", Args: namedArgs, RunE: a.online(a.showSession)},
-		&cobra.Command{Use: "delete NAME", Aliases: []string{"rm"}, Short: "Delete an idle session, with its transcript", Args: namedArgs, RunE: a.online(a.deleteSession)},
+		&cobra.Command{Use: "delete NAME", Aliases: []string{"rm"}, Short: "Delete a session and its transcript, unless it has work going or waiting", Args: namedArgs, RunE: a.online(a.deleteSession)},
 		a.searchSessionsCommand(),
 		a.exportSessionCommand(),
 		a.steerCommand(session.CommandStop, "Stop a session's turn, and what waits behind it"),

@@ -37,7 +37,7 @@ skill's programs and secrets in this shell's environment, which may not be the g
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.listSkills(cmd, agentID) },
 	}
 	cmd.PersistentFlags().StringVar(&agentID, "agent", "", "the agent's `ID` (default main, or else the first by name)")
-	cmd.AddCommand(&cobra.Command{Use: "list", Aliases: []string{"ls", "check"}, Short: "List them", Args: namedArgs, RunE: cmd.RunE})
+	cmd.AddCommand(listVerb(cmd, "List them, with no gateway", "check"))
 	return a.withJSON(cmd)
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,19 +40,13 @@ func (a *app) status(ctx context.Context, gateway *client.Client, _ []string) er
 // printStatus leaves out the facts of the host that the caller was not given.
 func (a *app) printStatus(w io.Writer, s api.Status) {
 	var t table
-	addIf := func(label, text string) {
-		if text != "" {
-			t.add(label, text)
-		}
-	}
-
 	t.add("Status", s.Status)
 	for _, problem := range s.Problems {
 		t.add("Problem", problem)
 	}
-	addIf("Storage", s.Storage)
-	addIf("Cluster", s.Outside)
-	addIf("Recovery", s.Boot.Problem)
+	t.addIf("Storage", s.Storage)
+	t.addIf("Cluster", s.Outside)
+	t.addIf("Recovery", s.Boot.Problem)
 	for _, problem := range s.Startup {
 		t.add("At boot", problem)
 	}
@@ -67,19 +60,15 @@ func (a *app) printStatus(w io.Writer, s api.Status) {
 		gateway, boot = fmt.Sprintf("%s, pid %d", gateway, s.PID), fmt.Sprintf("%s; unfinished work found: %d", boot, s.Boot.Found)
 	}
 	t.add("Gateway", gateway)
-	addIf("Node", s.Node)
+	t.addIf("Node", s.Node)
 	if !s.Boot.Started.IsZero() {
 		t.add("Boot", boot)
 	}
-	addIf("State", s.StateDir)
+	t.addIf("State", s.StateDir)
 	if s.Config.File != "" {
 		t.add("Config", fmt.Sprintf("%s, version %s, since %s", s.Config.File, s.Config.Digest, localTime(s.Config.Since)))
 	}
-	label := "Refused"
-	for line := range strings.Lines(s.Config.Rejected) {
-		t.add(label, strings.TrimSpace(line))
-		label = ""
-	}
+	t.addLines("Refused", s.Config.Rejected)
 	t.add("Turns", fmt.Sprintf("%d running, %d waiting", s.TurnsRunning, s.TurnsWaiting))
 	t.addOperation(s.Operation)
 	t.add("Today", s.Today.String())
@@ -90,7 +79,7 @@ func (a *app) printStatus(w io.Writer, s api.Status) {
 		t.add("Approvals", fmt.Sprintf("%d waiting; see `%s`", s.ApprovalsWaiting, a.suggestion("approvals")))
 	}
 
-	addIf("Sandbox", s.Sandbox)
+	t.addIf("Sandbox", s.Sandbox)
 	for _, agent := range s.Agents {
 		text := fmt.Sprintf("%s: %s, %s access", agent.ID, cmp.Or(agent.Model, "no model"), agent.Access)
 		if agent.Workspace != "" {
@@ -100,16 +89,32 @@ func (a *app) printStatus(w io.Writer, s api.Status) {
 	}
 	for _, channel := range s.Channels {
 		t.add("Channel", fmt.Sprintf("%s: %s", channel.ID, channel.State))
-		addIf("", channel.Detail)
+		t.addIf("", channel.Detail)
 	}
 	for _, server := range s.MCP {
 		t.add("MCP", fmt.Sprintf("%s: %s, %d tools", server.ID, server.State, server.Tools))
-		for line := range strings.Lines(server.Detail) {
-			t.add("", strings.TrimSpace(line))
-		}
+		t.addLines("", server.Detail)
 	}
 	for _, fault := range s.Faults {
 		t.add("Fault", fault.Actor.String()+": "+fault.Reason)
 	}
 	t.print(w)
+}
+
+// addOperation adds what the operator should know before a stop.
+func (t *table) addOperation(o *api.Operation) {
+	if o == nil {
+		return
+	}
+	t.add("In flight", fmt.Sprintf("%d step(s) that a stop would wait for", o.Working))
+	t.add("Stop", o.StopBudget.String())
+	for _, write := range o.Custody {
+		t.add("Custody", write.String())
+	}
+	if !o.SuspendedUntil.IsZero() {
+		t.add("Suspended", "until "+localTime(o.SuspendedUntil))
+	}
+	if f := o.LastFreeze; f != nil {
+		t.add("Frozen", fmt.Sprintf("for about %s, until %s", f.Lasted.Duration(), localTime(f.Ended)))
+	}
 }

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
@@ -23,7 +20,7 @@ func (a *app) storeCommand() *cobra.Command {
 	cmd := a.withJSON(&cobra.Command{
 		Use:   "store",
 		Short: "Move the state between Badger and PostgreSQL",
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:  showHelp,
 	})
 	cmd.AddCommand(a.migrateCommand())
 	return cmd
@@ -75,7 +72,7 @@ func (a *app) migrate(ctx context.Context, to stores.Engine) error {
 	if err != nil {
 		return err
 	}
-	ctx, done := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, done := untilSignal(ctx)
 	defer done()
 
 	move, bar := stores.Move{Config: cfg, Log: errorLog()}, newProgressBar()

@@ -38,8 +38,8 @@ lease stands all the same. Run it again to renew the lease.`,
 			return a.suspend(ctx, gateway, lease, wait)
 		}),
 	})
-	cmd.Flags().DurationVar(&lease, "for", 2*time.Minute, "the length of the lease, up to 1h")
-	cmd.Flags().DurationVar(&wait, "wait", 30*time.Second, "how long to wait for the steps in flight")
+	cmd.Flags().DurationVar(&lease, "for", 2*time.Minute, "the `LENGTH` of the lease, up to 1h")
+	cmd.Flags().DurationVar(&wait, "wait", 30*time.Second, "the `TIME` to wait for the steps in flight")
 	return cmd
 }
 

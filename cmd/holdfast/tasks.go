@@ -18,7 +18,7 @@ func (a *app) tasksCommand() *cobra.Command {
 	}
 	a.withListing(cmd, "open", "only those that are queued or running", a.listTasks)
 	cmd.AddCommand(
-		&cobra.Command{Use: "show ID", Short: "Describe a task", Args: namedArgs, RunE: a.online(a.showTask)},
+		&cobra.Command{Use: "show ID", Short: "Describe a task, with the start of its result", Args: namedArgs, RunE: a.online(a.showTask)},
 		&cobra.Command{Use: "cancel ID", Short: "End a task; the agent or job that it is for is told", Args: namedArgs, RunE: a.online(a.cancelTask)},
 	)
 	return a.withJSON(cmd)

@@ -29,7 +29,7 @@ HOLDFAST_AUTH_TOKEN.`,
 		RunE: a.online(a.listTenants),
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List them", Args: namedArgs, RunE: cmd.RunE},
+		listVerb(cmd, "List them, and why any cannot run"),
 		a.showTenantCommand(),
 		a.applyTenantCommand(),
 		a.onTenant(&cobra.Command{Use: "suspend NAME", Short: "Stop one, and keep its work"}, a.suspendTenant),
@@ -69,7 +69,7 @@ func (a *app) listTenants(ctx context.Context, gateway *client.Client, _ []strin
 
 func (a *app) showTenantCommand() *cobra.Command {
 	var onlySettings bool
-	cmd := &cobra.Command{Use: "show NAME", Short: "Describe one, with its quotas and settings"}
+	cmd := &cobra.Command{Use: "show NAME", Short: "Describe one, with its quotas, what it uses, and its settings"}
 	cmd.Flags().BoolVar(&onlySettings, "settings", false, "print only its YAML, which can be applied again")
 	return a.onTenant(cmd, func(ctx context.Context, gateway *client.Client, args []string) error {
 		detail, err := gateway.Tenant(ctx, args[0])
@@ -90,7 +90,7 @@ func (a *app) applyTenantCommand() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "apply NAME FILE",
-		Short: "Create one, or replace its settings",
+		Short: "Create one, or replace its settings, from YAML or JSON",
 		Long: `Create a tenant, or replace all of its settings, from YAML or JSON. A FILE of - is
 standard input. A secret that is written as (kept) stays as it is.`,
 		Example: `  holdfast tenants show acme --settings > acme.yaml
@@ -111,13 +111,7 @@ standard input. A secret that is written as (kept) stays as it is.`,
 }
 
 func readSettings(path string) (string, error) {
-	file, err := openInput(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-
-	settings, err := readText(file, "the settings file")
+	settings, err := readInput(path, "the settings file")
 	switch {
 	case err != nil:
 		return "", err
@@ -127,17 +121,6 @@ func readSettings(path string) (string, error) {
 		return "", errors.New("the settings file is not UTF-8; it may be in GBK or Latin-1, so save it as UTF-8")
 	}
 	return settings, nil
-}
-
-// openInput opens a file, or standard input for "-".
-func openInput(path string) (*os.File, error) {
-	if path == "-" {
-		return os.Stdin, nil
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder; name a file", path)
-	}
-	return os.Open(path)
 }
 
 // tenantResult is what a verb has done to a tenant.
@@ -167,7 +150,7 @@ func (a *app) resumeTenant(ctx context.Context, gateway *client.Client, args []s
 func (a *app) eraseTenantCommand() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{Use: "erase NAME", Short: "Erase one for good, with its sessions, files and keys"}
-	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask for the name again")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask for the name again; needed where there is no terminal")
 	return a.onTenant(cmd, func(ctx context.Context, gateway *client.Client, args []string) error {
 		if !yes {
 			if err := confirmErasure(cmd, gateway, args[0]); err != nil {

@@ -28,11 +28,7 @@ func printTenant(w io.Writer, d api.TenantDetail) {
 	var t table
 	t.add("Tenant", string(d.Name))
 	t.add("State", string(d.State))
-	label := "Cannot run"
-	for line := range strings.Lines(d.Problem) {
-		t.add(label, strings.TrimSpace(line))
-		label = ""
-	}
+	t.addLines("Cannot run", d.Problem)
 	t.add("Created", localTime(d.Created))
 	t.add("Updated", fmt.Sprintf("%s, version %d", localTime(d.Updated), d.Version))
 	t.add("Keys", strconv.Itoa(d.Keys))

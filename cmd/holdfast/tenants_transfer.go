@@ -5,47 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"os/signal"
-	"path/filepath"
-	"strings"
-	"syscall"
-	"unicode"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-gateway/holdfast/api/client"
 )
 
 const passphraseVariable = "HOLDFAST_EXPORT_PASSPHRASE"
-
-// withPassphrase gives a verb its flag, and returns the way to read the passphrase. That is
-// never an argument, which every user of the machine could see.
-func withPassphrase(cmd *cobra.Command, what, variable string) (read func() (string, error)) {
-	path := cmd.Flags().String("passphrase-file", "", "the `FILE` that holds what "+what+" locked with (default: $"+variable+")")
-	return func() (passphrase string, _ error) {
-		passphrase = os.Getenv(variable)
-		if cmd.Flags().Changed("passphrase-file") {
-			file, err := os.Open(*path)
-			if err != nil {
-				return "", fmt.Errorf("--passphrase-file: %w", err)
-			}
-			defer file.Close()
-			if passphrase, err = readText(file, "the passphrase file"); err != nil {
-				return "", err
-			}
-			if strings.TrimSpace(passphrase) == "" {
-				return "", fmt.Errorf("%s is empty; write the passphrase in it", *path)
-			}
-		}
-		if passphrase = strings.TrimSpace(passphrase); strings.ContainsFunc(passphrase, unicode.IsControl) {
-			return "", errors.New("the passphrase must be one line of text")
-		}
-		return passphrase, nil
-	}
-}
 
 // exportReport is what `holdfast tenants export` prints.
 type exportReport struct {
@@ -77,7 +43,7 @@ func (a *app) exportTenantCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ctx, done := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // So that no part is left behind.
+		ctx, done := untilSignal(ctx) // So that no part is left behind.
 		defer done()
 
 		report := exportReport{Name: args[0], File: args[1], Secrets: passphrase != ""}
@@ -89,49 +55,6 @@ func (a *app) exportTenantCommand() *cobra.Command {
 		}
 		return a.print(report, report.print)
 	})
-}
-
-// writePrivate puts a file that only its owner can read in place, whole and on disk, or leaves nothing.
-func writePrivate(path string, force bool, write func(io.Writer) error) (size int64, _ error) {
-	if err := checkFree(path, force); err != nil {
-		return 0, err
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return 0, err
-	}
-	defer folder.Close()
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(folder.Name()), renameio.WithStaticPermissions(0o600))
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = file.Cleanup() }() // At worst, a private file is left behind.
-
-	if err := write(file); err != nil {
-		return 0, err
-	}
-	size, err = file.Seek(0, io.SeekCurrent)
-	if err := errors.Join(err, file.Sync(), checkFree(path, force)); err != nil { // One may have come meanwhile.
-		return 0, err
-	}
-	if err := file.CloseAtomicallyReplace(); err != nil {
-		return 0, err
-	}
-	return size, folder.Sync() // The next step may be to erase the original.
-}
-
-func checkFree(path string, force bool) error {
-	switch info, err := os.Lstat(path); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a file; name one", path)
-	case !force:
-		return fmt.Errorf("%s already exists; name another file, or pass --force to replace it", path)
-	}
-	return nil
 }
 
 func (a *app) importTenantCommand() *cobra.Command {

@@ -18,6 +18,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/api/client"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/internal/update"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
 )
@@ -46,7 +47,7 @@ The exit status is 1 if the old build still runs, and 79 if none does.`,
 	}
 	cmd.Flags().StringVar(&plan.Source.From, "from", "", "the `PATH` or URL of a binary or a release's .tar.gz (default update.from)")
 	cmd.Flags().StringVar(&plan.Source.SHA256, "sha256", "", "its `CHECKSUM`, or the path or https URL of a checksums.txt; a URL needs one")
-	cmd.Flags().DurationVar(&plan.Timeout, "timeout", 0, "how long the new build has to prove healthy (default update.timeout)")
+	cmd.Flags().DurationVar(&plan.Timeout, "timeout", 0, "the `TIME` that the new build has to prove healthy (default update.timeout)")
 	cmd.AddCommand(a.updateStatusCommand(), a.updateRunCommand(), a.updateCanaryCommand())
 	return a.withJSON(cmd)
 }
@@ -147,4 +148,9 @@ func (a *app) followUpdate(ctx context.Context, folder update.Folder, id string)
 		return errors.Join(errShown, errLeftStopped)
 	}
 	return errShown
+}
+
+// updateHost is for a verb, whose terminal is no place for a gateway's log.
+func updateHost(folder update.Folder, site update.Site) (update.Host, error) {
+	return update.NewLocal(folder, site, service.ThisHost(os.Getenv), nil)
 }

@@ -60,8 +60,8 @@ For the operator, --by-tenant and --csv cover all tenants, unless --tenant names
 		}
 		return a.usageByDay(ctx, gateway, days)
 	})
-	cmd.Flags().StringVar(&days.since, "since", "", "the first day, as YYYY-MM-DD (default: the first of this month)")
-	cmd.Flags().StringVar(&days.until, "until", "", "the last day (default: today)")
+	cmd.Flags().StringVar(&days.since, "since", "", "the first `DAY`, as YYYY-MM-DD (default: the first of this month)")
+	cmd.Flags().StringVar(&days.until, "until", "", "the last `DAY`; it needs --since (default: today)")
 	cmd.Flags().BoolVar(&byTenant, "by-tenant", false, "show each tenant's total")
 	cmd.Flags().BoolVar(&csv, "csv", false, "print a row of CSV for each tenant, day, agent and model")
 	return a.withJSON(cmd)

@@ -51,9 +51,7 @@ func (a *app) version() error {
 		var t table
 		t.add("Version", report.Version)
 		t.add("Build", report.SHA256)
-		if report.Commit != "" {
-			t.add("Commit", report.Commit)
-		}
+		t.addIf("Commit", report.Commit)
 		t.add("Go", report.Go+" "+report.Platform)
 		t.print(w)
 	})

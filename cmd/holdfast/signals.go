@@ -7,6 +7,11 @@ import (
 	"syscall"
 )
 
+// untilSignal returns a context that ends in place of the process, so that a verb can clear up.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
 // stopSignals turns a first Ctrl-C or SIGTERM into a drain, and a second into its end.
 type stopSignals struct {
 	hurry   chan struct{}
