@@ -30,11 +30,17 @@ func readKept(configFile string) (environment, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the kept variables: %w; give the file to the user that runs the gateway", err)
 	}
-	kept, err := gotenv.StrictParse(strings.NewReader(text))
-	if err != nil || len(text) > fileBytesMax { // The parser's error would quote a secret.
+	kept, ok := parseKept(text)
+	if !ok || len(text) > fileBytesMax {
 		return nil, fmt.Errorf("%s is not a list of variables, of 1 MiB at most; write each line as NAME='value'", configFile+KeptSuffix)
 	}
-	return environment(kept), nil
+	return kept, nil
+}
+
+// parseKept gives no error, since the parser's would quote a secret.
+func parseKept(text string) (_ environment, ok bool) {
+	kept, err := gotenv.StrictParse(strings.NewReader(text))
+	return environment(kept), err == nil
 }
 
 // addKept fills in what env leaves unset or empty.
@@ -104,7 +110,7 @@ const stateDirVariable = variablePrefix + "STATE_DIR"
 
 // needs is false for a vendor's key that no provider uses.
 func (c Config) needs(name, value string) bool {
-	if slices.Contains(networkVariables(), name) || strings.Contains(c.text, "${"+name+"}") {
+	if slices.Contains(networkVariables(), name) || strings.Contains(c.text, "${"+name+"}") || c.grants(name+"="+value) {
 		return true
 	}
 	if rest, ours := strings.CutPrefix(name, variablePrefix); ours {
@@ -117,12 +123,20 @@ func (c Config) needs(name, value string) bool {
 	})
 }
 
+// grants reports whether a skill, a server or an outside agent is given a variable, as it is by its name alone.
+func (c Config) grants(assignment string) (granted bool) {
+	eachValue(reflect.ValueOf(c), nil, func(_ key, f field, value reflect.Value) {
+		granted = granted || f.holds == holdsGrants && slices.Contains(textsOf(value), assignment)
+	})
+	return granted
+}
+
 // keptLine returns the first spelling that reads back as the value.
 func keptLine(name, value string) (string, bool) {
 	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`, "\r", `\r`).Replace(value)
 	for _, quoted := range []string{"'" + value + "'", `"` + escaped + `"`} {
 		line := name + "=" + quoted + "\n"
-		if read, err := gotenv.StrictParse(strings.NewReader(line)); err == nil && len(read) == 1 && read[name] == value {
+		if read, ok := parseKept(line); ok && len(read) == 1 && read[name] == value {
 			return line, true
 		}
 	}

@@ -50,3 +50,20 @@ func TestKeptVariablesAreReadAsEditorsSaveThemAndNeverQuoted(t *testing.T) {
 	require.ErrorContains(t, err, "NAME='value'")
 	require.NotContains(t, err.Error(), "sk-pasted")
 }
+
+func TestASecretThatIsGrantedByItsNameAloneIsKept(t *testing.T) {
+	setup(t, "BILLING_KEY=for-a-skill", "GITHUB_TOKEN=for-a-server", "CODER_KEY=for-an-agent", "REGION=another")
+	before := load(t, local+`
+skills: {invoices: {secrets: [BILLING_KEY]}}
+mcp: {github: {command: serve, secrets: [GITHUB_TOKEN, REGION=its-own]}}
+acp: {coder: {command: code, secrets: [CODER_KEY]}}
+`)
+	names, err := before.KeepVariables()
+	require.NoError(t, err)
+	require.NotContains(t, names, "REGION")
+
+	setup(t, "BILLING_KEY=", "GITHUB_TOKEN=", "CODER_KEY=")
+	after, err := config.Load(before.File, known())
+	require.NoError(t, err)
+	require.Equal(t, before.Secrets(), after.Secrets())
+}
