@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -239,16 +238,4 @@ func (g *Gateway) reap(nodeDir string) error {
 		g.log.WithField("processes", ended).Warn("ended processes that the last gateway left behind")
 	}
 	return err
-}
-
-// Version returns the version of this module in the running program, or "dev".
-func Version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(build.Deps, &build.Main) {
-			if module.Path == "github.com/holdfast-gateway/holdfast" && module.Version != "" && module.Version != "(devel)" {
-				return module.Version
-			}
-		}
-	}
-	return "dev"
 }

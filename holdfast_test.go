@@ -22,6 +22,18 @@ import (
 
 func greeting() holdfast.Option { return holdfast.WithModel(agent.ProviderFunc(greeter)) }
 
+func boot(t *testing.T, cfg config.Config, options ...holdfast.Option) (_ *holdfast.Gateway, stop func()) {
+	gateway, err := holdfast.New(cfg, append(options, holdfast.WithoutListener())...)
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	stopped := make(chan error)
+	go func() { stopped <- gateway.Run(ctx) }()
+	return gateway, func() {
+		cancel()
+		require.NoError(t, <-stopped)
+	}
+}
+
 func ask(t *testing.T, gateway *holdfast.Gateway, m holdfast.Message) holdfast.Result {
 	turn, err := gateway.Submit(t.Context(), m)
 	require.NoError(t, err)
@@ -42,17 +54,9 @@ func TestATurnThatAStopCutsShortIsFoundAgainByItsKey(t *testing.T) {
 		return agent.Response{}, ctx.Err()
 	}))
 	cfg := config.Config{StateDir: t.TempDir(), Log: config.Log{Level: "error"}, Recovery: config.Recovery{Drain: time.Millisecond}}
-	boot := func() (*holdfast.Gateway, func()) {
-		gateway, err := holdfast.New(cfg, model, holdfast.WithoutListener())
-		require.NoError(t, err)
-		ctx, cancel := context.WithCancel(t.Context())
-		stopped := make(chan error)
-		go func() { stopped <- gateway.Run(ctx) }()
-		return gateway, func() { cancel(); require.NoError(t, <-stopped) }
-	}
 	message := holdfast.Message{Session: "s", Text: "Hi", Key: "k"}
 
-	gateway, stop := boot()
+	gateway, stop := boot(t, cfg, model)
 	turn, err := gateway.Submit(t.Context(), message)
 	require.NoError(t, err)
 	<-asked
@@ -62,7 +66,7 @@ func TestATurnThatAStopCutsShortIsFoundAgainByItsKey(t *testing.T) {
 	_, err = gateway.Submit(t.Context(), holdfast.Message{Session: "s", Text: "late"})
 	require.ErrorIs(t, err, actors.ErrStopped)
 
-	gateway, stop = boot()
+	gateway, stop = boot(t, cfg, model)
 	defer stop()
 	result := ask(t, gateway, message)
 	require.Equal(t, []string{turn.ID, "Hello!"}, []string{result.Turn, result.Text})

@@ -50,6 +50,16 @@ func (g *Gateway) configOf(tenant persistence.Tenant) *config.Config {
 	return &g.currentOf(tenant).Config
 }
 
+// activeTenants returns the channels of the hosted tenants that run, on any node.
+func (g *Gateway) activeTenants() (active []config.Tenant) {
+	for _, t := range g.tenants.List() {
+		if t.State == tenants.Active {
+			active = append(active, config.Tenant{Channels: g.configOf(t.Name).Channels})
+		}
+	}
+	return active
+}
+
 // blobGrace is far more than passes between storing a blob and the commit that names it.
 const blobGrace = time.Hour
 
@@ -114,7 +124,11 @@ func asProblem(err error) error {
 	return invalid
 }
 
+// Configure leaves an account to the operator, whose config may have been given it while the gateway was down.
 func (h host) Configure(tenant persistence.Tenant, cfg config.Config) error {
+	if err := cfg.CheckBeside([]config.Tenant{{Channels: h.Operator().Channels}}); err != nil {
+		return err
+	}
 	l := h.lodgingOf(tenant)
 	if l == nil {
 		l = h.newLodging(tenant, h.home.memory.For(cfg))

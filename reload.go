@@ -2,8 +2,6 @@ package holdfast
 
 import (
 	"errors"
-	"fmt"
-	"net"
 	"reflect"
 
 	"github.com/holdfast-gateway/holdfast/config"
@@ -54,6 +52,9 @@ func (g *Gateway) swap(cfg config.Config) error {
 	case cfg.Encryption != before.Config.Encryption:
 		return errors.New("encryption cannot change while the gateway runs; stop it, and start it with the new config")
 	}
+	if err := cfg.CheckBeside(g.activeTenants()); err != nil {
+		return err
+	}
 	next, err := g.home.prepare(cfg)
 	if err != nil {
 		return err
@@ -66,23 +67,6 @@ func (g *Gateway) swap(cfg config.Config) error {
 	g.shapeLog(cfg.Log)
 	g.rememberGood(cfg)
 	g.log.WithField("digest", cfg.Digest).Info("reloaded the config")
-	return nil
-}
-
-// restartToListen restarts the gateway, once it has seen that the new address can be had.
-func (g *Gateway) restartToListen(old, address string) error {
-	host, port, _ := net.SplitHostPort(address)
-	if _, oldPort, _ := net.SplitHostPort(old); port == oldPort {
-		port = "0" // This gateway holds the port itself, so only the host can be tried.
-	}
-	trial, err := net.Listen("tcp", net.JoinHostPort(host, port))
-	if err == nil {
-		err = errors.Join(trial.Close(), g.Restart())
-	}
-	if err != nil {
-		return fmt.Errorf("listen: %w", err)
-	}
-	g.log.WithField("listen", address).Info("the new config needs a restart")
 	return nil
 }
 

@@ -16,32 +16,6 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// ErrRestart is what [Gateway.Run] returns once it has drained for a restart.
-var ErrRestart = errors.New("the gateway is to restart")
-
-// Restart has [Gateway.Run] drain and return [ErrRestart], or says why it cannot.
-func (g *Gateway) Restart() error {
-	if err := g.restartable(); err != nil {
-		return err
-	}
-	g.beginRestart()
-	return nil
-}
-
-func (g *Gateway) restartable() error {
-	if err := g.options.restartable(); err != nil {
-		return err
-	}
-	return service.CheckCustody(g.home.current.Load().Config.NodeDir())
-}
-
-func (g *Gateway) beginRestart() {
-	select {
-	case g.restart <- struct{}{}:
-	default:
-	}
-}
-
 const (
 	// recordPatience is how long a store that takes no writes can keep the API from saying so.
 	recordPatience = 500 * time.Millisecond
