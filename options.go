@@ -20,6 +20,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/codemode/engine"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/sandbox"
+	"github.com/holdfast-gateway/holdfast/internal/simulated"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -111,19 +112,6 @@ func WithRestart(check func() error) Option { return func(o *options) { o.restar
 // WithRejectedConfig says why the config given is not the newest. The gateway starts degraded.
 func WithRejectedConfig(reason error) Option { return func(o *options) { o.rejected = reason } }
 
-// WithScheduler replaces the actors' goroutines and clock, for a simulation.
-func WithScheduler(scheduler actors.Scheduler) Option {
-	return func(o *options) { o.scheduler = scheduler }
-}
-
-// WithCommands replaces the table that background commands are awaited in, for a simulation.
-func WithCommands(table task.Table) Option { return func(o *options) { o.commands = table } }
-
-// WithOutsideAgents replaces what runs the commands under `acp` in the config, for a simulation.
-func WithOutsideAgents(program outside.Program) Option {
-	return func(o *options) { o.outside = program }
-}
-
 // WithoutSandbox does without one where the system has it. Below `access: full`, each
 // command then needs an approval.
 func WithoutSandbox() Option {
@@ -134,10 +122,7 @@ func WithoutSandbox() Option {
 
 // WithScriptProgram has scripts run in a holdfast binary, and not in a second process of
 // this program. That is for a program whose own packages cannot be initialised twice.
-func WithScriptProgram(path string) Option { return WithScriptEngine(engine.New(path)) }
-
-// WithScriptEngine replaces what scripts run in, for a simulation. The gateway closes it.
-func WithScriptEngine(e *engine.Engine) Option { return func(o *options) { o.engine = e } }
+func WithScriptProgram(path string) Option { return func(o *options) { o.engine = engine.New(path) } }
 
 // WithStore replaces Badger. The gateway closes the store when it is done.
 func WithStore(store persistence.Store) Option { return func(o *options) { o.store = store } }
@@ -161,6 +146,16 @@ func WithListener(listener net.Listener) Option { return func(o *options) { o.li
 
 // WithHurry cuts the drain short once hurry is closed.
 func WithHurry(hurry <-chan struct{}) Option { return func(o *options) { o.hurry = hurry } }
+
+// WithSimulated is for Holdfast's own tests.
+func WithSimulated(parts simulated.Parts) Option {
+	return func(o *options) {
+		o.scheduler, o.commands, o.engine = cmp.Or(parts.Scheduler, o.scheduler), cmp.Or(parts.Commands, o.commands), cmp.Or(parts.Engine, o.engine)
+		if parts.Outside != nil {
+			o.outside = parts.Outside
+		}
+	}
+}
 
 // Known returns the provider APIs and channel types that opts make valid, for [config.Load].
 func Known(opts ...Option) config.Known { return gather(opts).known() }

@@ -1,7 +1,7 @@
 // Package client calls the native API of a running gateway.
 //
 // A call is made once. Whoever wants to ride out a restart repeats it while
-// [Temporary] says so.
+// [Temporary] says so, as [Outlast] does.
 package client
 
 import (

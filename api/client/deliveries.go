@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"strconv"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
@@ -12,7 +11,8 @@ import (
 
 // Deliveries lists a page of messages to chats, newest first: all, or those that are held.
 func (c *Client) Deliveries(ctx context.Context, held bool, after string, limit int) (api.DeliveryPage, error) {
-	query := url.Values{"held": {strconv.FormatBool(held)}, "after": {after}, "limit": {strconv.Itoa(limit)}}
+	query := pageQuery(after, limit)
+	query.Set("held", strconv.FormatBool(held))
 	return call[api.DeliveryPage](ctx, c, request{path: []string{"deliveries"}, query: query})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strconv"
 )
 
 // collect reads a list to its end. split returns the items of a page and the
@@ -25,4 +26,9 @@ func collect[Page, Item any, Cursor comparable](ctx context.Context, c *Client, 
 		}
 		query.Set("after", fmt.Sprint(next))
 	}
+}
+
+// pageQuery asks for up to limit items after a cursor.
+func pageQuery(after string, limit int) url.Values {
+	return url.Values{"after": {after}, "limit": {strconv.Itoa(limit)}}
 }

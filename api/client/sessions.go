@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
@@ -52,41 +51,14 @@ func (c *Client) Entries(ctx context.Context, name session.Name) ([]agent.Entry,
 	})
 }
 
-// Message is a message or a command for a session.
-type Message struct {
-	Text        string
-	Attachments []api.Upload
-	// Key makes a repeat of the message join the turn of the first.
-	Key string
-	// Wait is how long to wait for the turn to end: whole seconds, under 30.
-	Wait time.Duration
-	// NoResume has a crash end the turn as interrupted.
-	NoResume bool
-}
-
-// Send returns where a message's turn stands, once the message is on disk.
-func (c *Client) Send(ctx context.Context, to session.Name, m Message) (api.Turn, error) {
-	r := request{
-		method: http.MethodPost,
-		path:   []string{"sessions", string(to), "messages"},
-		query:  url.Values{"wait": {strconv.Itoa(int(m.Wait.Seconds()))}},
-		body:   api.Message{Text: m.Text, Attachments: m.Attachments, NoResume: m.NoResume},
-	}
-	// Even an empty key would have net/http repeat the request on a broken connection.
-	if m.Key != "" {
-		r.header = http.Header{"Idempotency-Key": {m.Key}}
-	}
-	return call[api.Turn](ctx, c, r)
-}
-
 // SessionsAfter returns up to limit sessions whose names come after a text.
 func (c *Client) SessionsAfter(ctx context.Context, after string, limit int) (api.SessionPage, error) {
-	query := url.Values{"after": {after}, "limit": {strconv.Itoa(limit)}}
+	query := pageQuery(after, limit)
 	return call[api.SessionPage](ctx, c, request{path: []string{"sessions"}, query: query})
 }
 
 // EntriesAfter returns up to limit entries that come after a number.
 func (c *Client) EntriesAfter(ctx context.Context, name session.Name, after uint64, limit int) (api.EntryPage, error) {
-	query := url.Values{"after": {strconv.FormatUint(after, 10)}, "limit": {strconv.Itoa(limit)}}
+	query := pageQuery(strconv.FormatUint(after, 10), limit)
 	return call[api.EntryPage](ctx, c, request{path: []string{"sessions", string(name), "entries"}, query: query})
 }

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -19,11 +18,6 @@ func (c *Client) Status(ctx context.Context) (api.Status, error) {
 // Cluster lists the gateway's nodes.
 func (c *Client) Cluster(ctx context.Context) (api.Cluster, error) {
 	return call[api.Cluster](ctx, c, request{path: []string{"cluster"}})
-}
-
-// Restart begins a drain and a restart.
-func (c *Client) Restart(ctx context.Context) (api.Restart, error) {
-	return call[api.Restart](ctx, c, request{method: http.MethodPost, path: []string{"restart"}})
 }
 
 // Recovery lists all that a boot found cut short. Zero means the boots that are running.

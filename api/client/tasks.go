@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"strconv"
 
 	"github.com/holdfast-gateway/holdfast/actors/task"
@@ -12,7 +11,8 @@ import (
 
 // Tasks lists a page of the ledger, newest first: all, or those that have not ended.
 func (c *Client) Tasks(ctx context.Context, open bool, after string, limit int) (api.TaskPage, error) {
-	query := url.Values{"open": {strconv.FormatBool(open)}, "after": {after}, "limit": {strconv.Itoa(limit)}}
+	query := pageQuery(after, limit)
+	query.Set("open", strconv.FormatBool(open))
 	return call[api.TaskPage](ctx, c, request{path: []string{"tasks"}, query: query})
 }
 

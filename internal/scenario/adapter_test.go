@@ -15,6 +15,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/simulated"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -71,7 +72,7 @@ func TestARemovedChannelDoesNotSpinItsLane(t *testing.T) {
 	scenario(t, func(w *world) {
 		var in hook[channels.Inbox]
 		var n atomic.Int64
-		w.options = append(w.options, holdfast.WithScheduler(spinGuard{n: &n}),
+		w.options = append(w.options, holdfast.WithSimulated(simulated.Parts{Scheduler: spinGuard{n: &n}}),
 			holdfast.WithChannel("scripted", func(config.Channel, logrus.FieldLogger) (channels.Adapter, error) {
 				return spyAdapter{account{&process{world: w}}, &in}, nil
 			}))

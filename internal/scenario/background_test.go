@@ -59,7 +59,7 @@ func (c *commands) forget() {
 
 func (c *commands) options() []holdfast.Option {
 	c.running = map[string]chan proc.Exit{}
-	return []holdfast.Option{holdfast.WithCommands(c), holdfast.WithTools(agent.Tool{
+	return []holdfast.Option{holdfast.WithSimulated(simulated.Parts{Commands: c}), holdfast.WithTools(agent.Tool{
 		ToolSpec: agent.ToolSpec{Name: "launch", Parameters: json.RawMessage(`{"type":"object"}`)},
 		Needs:    config.AccessWorkspace,
 		Run: func(_ context.Context, scope agent.Scope, arguments json.RawMessage) (string, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/agent/outside"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/simulated"
 )
 
 func TestAnOutsideAgentsSecretIsBlankedHoweverItIsEscapedQuotedOrCut(t *testing.T) {
@@ -38,7 +39,7 @@ func TestAnOutsideAgentsSecretIsBlankedHoweverItIsEscapedQuotedOrCut(t *testing.
 
 	scenario(t, func(w *world) {
 		w.config.ACP = map[string]config.OutsideAgent{"coder": {Command: "coder", Secrets: []string{"KEY=" + secret}}}
-		w.options = append(w.options, holdfast.WithOutsideAgents(leaky))
+		w.options = append(w.options, holdfast.WithSimulated(simulated.Parts{Outside: leaky}))
 		w.outsourcing("work")
 		w.start()
 		w.chat.say("ann", "go")

@@ -21,6 +21,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/acptest"
+	"github.com/holdfast-gateway/holdfast/internal/simulated"
 )
 
 // outsider is the world's outside agent, whose command "stall" lasts until it is killed, and "nap" a minute.
@@ -34,13 +35,13 @@ func (w *world) withOutsider(settings config.OutsideAgent) *outsider {
 	o := &outsider{}
 	settings.Command = "coder --acp"
 	w.config.ACP = map[string]config.OutsideAgent{"coder": settings}
-	w.options = append(w.options, holdfast.WithOutsideAgents(func(ctx context.Context, _ outside.Task, stdin io.Reader, stdout, _ io.Writer) error {
+	w.options = append(w.options, holdfast.WithSimulated(simulated.Parts{Outside: func(ctx context.Context, _ outside.Task, stdin io.Reader, stdout, _ io.Writer) error {
 		o.launches.Add(1)
 		o.running.Add(1)
 		defer o.running.Add(-1)
 		acptest.Agent{Shell: o.shell, Loads: !o.forgetful}.Serve(ctx, stdin, stdout)
 		return ctx.Err()
-	}))
+	}}))
 	return o
 }
 

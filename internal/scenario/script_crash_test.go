@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/race"
+	"github.com/holdfast-gateway/holdfast/internal/simulated"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -172,7 +173,7 @@ type scriptValue struct {
 // runScriptThrough runs a script to its end, through whatever the faults do.
 func runScriptThrough(t *testing.T, source string, faults func(*world)) (r report, value scriptValue, written []string) {
 	scenario(t, func(w *world) {
-		w.options = append(w.options, holdfast.WithScheduler(seededIDs{}))
+		w.options = append(w.options, holdfast.WithSimulated(simulated.Parts{Scheduler: seededIDs{}}))
 		w.scripting(code(source))
 		w.start()
 		faults(w)

@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/codemode/engine"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/simulated"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/memory"
 )
@@ -120,7 +121,7 @@ func (w *world) start() {
 		holdfast.WithListener(p.listener),
 		holdfast.WithHurry(hurry),
 		holdfast.WithoutSandbox(),
-		holdfast.WithScriptEngine(engine.InProcess()),
+		holdfast.WithSimulated(simulated.Parts{Engine: engine.InProcess()}),
 		holdfast.WithRestart(func() error { return nil }),
 		holdfast.WithTools(p.scriptedTools()...),
 		holdfast.WithProvider("scripted", func(_ string, c config.Provider) (agent.Provider, error) { return provider{p, c.APIKey}, nil }),

@@ -15,6 +15,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/codemode/engine"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/simulated"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -72,14 +73,12 @@ func (w *world) boot() {
 
 func (p *process) options() []holdfast.Option {
 	return []holdfast.Option{
-		holdfast.WithScheduler(p),
+		holdfast.WithSimulated(simulated.Parts{Scheduler: p, Commands: p, Engine: engine.InProcess()}),
 		holdfast.WithStore(store{Store: p.w.stored, p: p}),
 		holdfast.WithLogger(p.logger()),
 		holdfast.WithListener(&deafListener{closed: make(chan struct{})}),
 		holdfast.WithRestart(func() error { return nil }),
 		holdfast.WithTools(p.tools()...),
-		holdfast.WithCommands(p),
-		holdfast.WithScriptEngine(engine.InProcess()),
 		holdfast.WithHooks(p.hook()),
 		holdfast.WithProvider("simulated", func(id string, provider config.Provider) (agent.Provider, error) {
 			return model{p, id, provider.APIKey}, nil
