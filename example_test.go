@@ -8,7 +8,10 @@ import (
 
 	"github.com/holdfast-gateway/holdfast"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/agent/hooks"
+	"github.com/holdfast-gateway/holdfast/agent/models/responses"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/tenants"
 )
 
 // start runs a gateway on state of its own, until stop is called.
@@ -38,6 +41,31 @@ func start(options ...holdfast.Option) (_ *holdfast.Gateway, stop func()) {
 func greeter(_ context.Context, _ *agent.Request, stream func(string)) (agent.Response, error) {
 	stream("Hello!")
 	return agent.Response{Text: "Hello!"}, nil
+}
+
+func ExampleNew() {
+	gateway, err := holdfast.New(config.Config{
+		StateDir:  "state",
+		Providers: map[string]config.Provider{"openai": {APIKey: os.Getenv("OPENAI_API_KEY")}},
+		Agents:    map[string]config.Agent{"main": {Model: "openai/gpt-5.5"}},
+	}, holdfast.WithProvider("openai-responses", responses.New), holdfast.WithoutListener())
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		defer stop()
+		turn, err := gateway.Submit(ctx, holdfast.Message{Session: "ticket-17", Text: "Hello", Key: "ticket-17-1"})
+		if err != nil {
+			log.Print(err)
+			return
+		}
+		result, err := turn.Wait(ctx)
+		fmt.Println(result.Text, err)
+	}()
+	if err := gateway.Run(ctx); err != nil { // It serves until ctx ends. Then it drains, and closes the store.
+		log.Fatal(err)
+	}
 }
 
 func ExampleGateway_Submit() {
@@ -109,4 +137,56 @@ func ExampleNewTool() {
 	result, _ := turn.Wait(context.Background())
 	fmt.Println(result.Text)
 	// Output: {"customer":"api:user:ann","status":"order 7 has left"}
+}
+
+func ExampleWithHooks() {
+	gateway, stop := start(holdfast.WithModel(agent.ProviderFunc(greeter)), holdfast.WithHooks(houseRules()))
+	defer stop()
+
+	turn, err := gateway.Submit(context.Background(), holdfast.Message{Session: "desk", Text: "ping"})
+	if err != nil {
+		panic(err)
+	}
+	result, _ := turn.Wait(context.Background())
+	fmt.Println(result.Text)
+	// Output: pong
+}
+
+func houseRules() hooks.Hook {
+	return hooks.Hook{
+		Name: "house-rules",
+		BeforeAgentReply: func(_ context.Context, m hooks.Message) (hooks.Handling, error) {
+			if m.Text == "ping" {
+				return hooks.Handling{Handled: true, Reply: "pong"}, nil
+			}
+			return hooks.Handling{}, nil
+		},
+		ReplyPayloadSending: func(_ context.Context, r hooks.Reply) (hooks.Change, error) {
+			return hooks.Change{Text: r.Text + "\n\n_Written by an AI._"}, nil
+		},
+	}
+}
+
+func ExampleGateway_In() {
+	gateway, stop := start(holdfast.WithModel(agent.ProviderFunc(greeter)))
+	defer stop()
+
+	result, err := hostAcme(context.Background(), gateway)
+	fmt.Println(result.Text, err)
+	// Output: Hello! <nil>
+}
+
+func hostAcme(ctx context.Context, gateway *holdfast.Gateway) (holdfast.Result, error) {
+	settings := config.Tenant{ // or from config.ParseTenant
+		Agents: map[string]config.Agent{"main": {Model: "program/model"}},
+		Grants: config.Grants{Providers: []string{"program"}},
+	}
+	if _, err := gateway.Tenants().Apply(ctx, "acme", tenants.Application{Settings: settings}); err != nil {
+		return holdfast.Result{}, err
+	}
+	turn, err := gateway.In("acme").Submit(ctx, holdfast.Message{Session: "ticket-17", Text: "Hello"})
+	if err != nil {
+		return holdfast.Result{}, err
+	}
+	return turn.Wait(ctx)
 }

@@ -1,6 +1,10 @@
 package config
 
 import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -58,5 +62,23 @@ func TestTheDefaultTranscriberHasAPrice(t *testing.T) {
 func BenchmarkLookUp(b *testing.B) {
 	for b.Loop() {
 		lookUp("anthropic", "claude-haiku-4-5-20251001")
+	}
+}
+
+func TestTheManualHasTheCatalogsFigures(t *testing.T) {
+	manual, err := os.ReadFile("../docs/models.md")
+	require.NoError(t, err)
+	rows := regexp.MustCompile(`(?m)^\| (.*?) \| (\d.*) \|$`).FindAllStringSubmatch(strings.Split(string(manual), "\n## ")[2], -1)
+	require.NotEmpty(t, rows)
+
+	for _, row := range rows {
+		figures := strings.Fields(strings.NewReplacer(",", "", `\*`, "", "|", "").Replace(row[2]))
+		want := strings.ReplaceAll(strings.Join(figures, " "), "as input", figures[2])
+		for name := range strings.SplitSeq(strings.ReplaceAll(row[1], "`", ""), ", ") {
+			vendor, _ := listed(name)
+			m := Config{}.Describe(vendor + "/" + name)
+			require.True(t, m.Priced(), name)
+			require.Equal(t, want, fmt.Sprint(m.ContextWindow, m.MaxOutput, *m.InputPrice, *m.OutputPrice, *m.CacheReadPrice, *m.CacheWritePrice), name)
+		}
 	}
 }
