@@ -44,9 +44,6 @@ type Model struct {
 	CacheWritePrice *float64 `mapstructure:"cache_write_price" holds:"price"`
 }
 
-// Priced reports whether the cost of a request can be worked out.
-func (m Model) Priced() bool { return m.InputPrice != nil && m.OutputPrice != nil }
-
 // Describe returns what is known of provider/name: from the config, or else from
 // the catalog, or else by default.
 func (c Config) Describe(model string) Model {
@@ -82,38 +79,8 @@ func (c Config) FindModel(name string) (string, error) {
 	return model, c.Countable(model)
 }
 
-// Countable returns an error if money is capped and a model's calls would not count.
-func (c Config) Countable(model string) error {
-	if c.evadesCap(model) {
-		return fmt.Errorf("the price of %s is not known, so the spending cap could not count it; the operator can add it under `models`", model)
-	}
-	return nil
-}
-
 func (c Config) unalias(name string) string {
 	return cmp.Or(c.Models[strings.ToLower(name)].Model, name)
-}
-
-// evadesCap reports whether money is capped and a model's calls would not count. OpenRouter
-// gives the cost with each response.
-func (c Config) evadesCap(model string) bool {
-	provider, _ := Agent{Model: model}.SplitModel()
-	return c.Limits.DailyCost+c.Limits.MonthlyCost > 0 && !c.Describe(model).Priced() && provider != "openrouter"
-}
-
-func (c Config) checkPrices(r *report) {
-	transcriber, _ := Agent{Model: c.Media.Transcriber}.SplitModel()
-	if p, defined := c.Providers[transcriber]; r.hosted && defined && p.Guard == nil && c.evadesCap(c.Media.Transcriber) {
-		r.add(key{"media", "transcriber"}, "its price is not known, so the cap in money could not count it", "choose another, or the operator can add it under models")
-	}
-	for _, id := range slices.Sorted(maps.Keys(c.Agents)) {
-		for _, model := range append([]string{c.Agents[id].Model}, c.Agents[id].Fallbacks...) {
-			if model != "" && c.evadesCap(model) {
-				r.add(key{"agents", id, "model"}, "the price of "+printable(model)+" is not known, so the cap in money could not count it",
-					"add it under models, with input_price and output_price (0 if it is free), or cap tokens instead")
-			}
-		}
-	}
 }
 
 // resolveModels needs c's providers resolved.

@@ -64,6 +64,14 @@ func TestAKeptSecretGoesToNoNewPlace(t *testing.T) {
 	}
 }
 
+func TestOnlyTheOperatorIsToldToPriceAGrantedModel(t *testing.T) {
+	_, err := hosting(t, "{agents: {main: {model: house/small}}, grants: {providers: [house]}, quotas: {daily_cost: 1}}")
+	require.ErrorContains(t, err, "the operator can add it under models in the gateway's own config")
+
+	_, err = hosting(t, strings.Replace(acme, "{model: own/small, ask", "{model: own/large, ask", 1))
+	require.ErrorContains(t, err, "could not count it; add it under models")
+}
+
 func TestATenantIsConfinedByDefault(t *testing.T) {
 	cfg, err := hosting(t, acme)
 	require.NoError(t, err)

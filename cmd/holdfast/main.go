@@ -76,6 +76,9 @@ func (a *app) rootCommand() *cobra.Command {
 		ofTheHost(a.storeCommand()), ofTheHost(a.clusterCommand()))
 	addGroup(root, "Try this build",
 		ofTheHost(a.drillCommand()), ofTheHost(a.benchCommand()), ofTheHost(a.versionCommand()))
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // It has just been added.
+	completion.RunE = showHelp                            // Or a shell that it lacks would get the help for a script, and success.
 	explainMisuse(root)
 	return root
 }

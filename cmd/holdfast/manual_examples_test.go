@@ -128,9 +128,7 @@ func checkCommands(t *testing.T, place, script string, whole bool) {
 }
 
 func parseCommand(args []string, whole bool) error {
-	root := new(app).rootCommand()
-	root.InitDefaultCompletionCmd()
-	cmd, rest, err := root.Find(args)
+	cmd, rest, err := new(app).rootCommand().Find(args)
 	if err != nil {
 		return err
 	}

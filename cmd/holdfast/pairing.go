@@ -93,7 +93,9 @@ func (a *app) approvePairingCommand() *cobra.Command {
 		Args:  namedArgs,
 		RunE: a.online(func(ctx context.Context, gateway *client.Client, args []string) error {
 			paired, err := gateway.ApprovePairing(ctx, args[0], config.Role(role))
-			if err != nil {
+			if client.NotFound(err) && a.tenant == "" && a.remoteAddress() == "" {
+				return fmt.Errorf("%w; one from a hosted tenant's bot needs --tenant NAME", err)
+			} else if err != nil {
 				return err
 			}
 			return a.print(paired, func(w io.Writer) {
