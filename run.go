@@ -70,6 +70,7 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 	g.tasks.Start(persistence.DefaultTenant)
 	g.rememberGood(cfg)
 	go service.WatchFreezes(g.stopped, g.thaw)
+	go g.expireTranscripts(g.stopped)
 
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	excluded, part := g.join(requests)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -20,6 +21,7 @@ type core[M, E, F, R any] struct {
 	snapshot []byte // as the store has it
 
 	doubtBefore time.Time
+	retention   func() config.Retention // may be nil
 
 	inbox      inbox[M]
 	tickets    tickets
@@ -49,6 +51,7 @@ type incarnation struct {
 	Granted func() // called from any goroutine when a slot is granted; must lead to core.Wake
 
 	DoubtBefore time.Time
+	Retention   func() config.Retention
 }
 
 // newCore restores a machine from its claim.
@@ -72,6 +75,7 @@ func newCore[M, E, F, R any](kind Kind[M, E, F, R], from incarnation) (*core[M, 
 		due:      true,
 
 		doubtBefore: from.DoubtBefore,
+		retention:   from.Retention,
 	}
 	c.Merge(from.Claim.Inbox)
 	return c, nil
@@ -147,6 +151,9 @@ func (c *core[M, E, F, R]) Agenda() Agenda { return c.machine.Agenda() }
 func (c *core[M, E, F, R]) Step(now time.Time, phase Phase) *step[E, F] {
 	tx := &Tx[M, E, F]{Phase: phase, DoubtBefore: c.doubtBefore, inbox: &c.inbox, tickets: &c.tickets}
 	tx.Writes = Writes{Now: now, newID: c.newID, commit: persistence.Commit{Actor: c.address, Epoch: c.epoch}}
+	if c.retention != nil {
+		tx.retention = c.retention()
+	}
 	step := &step[E, F]{}
 
 	if !c.started {

@@ -12,6 +12,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/sirupsen/logrus"
 
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/metrics"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -41,6 +42,8 @@ type Env struct {
 	System *System
 	// Cluster is nil unless the process is one node of several.
 	Cluster Cluster
+	// Retention returns what is in effect now. If it is nil, no lifetime is shortened.
+	Retention func() config.Retention
 }
 
 // System is a Proto.Actor system.

@@ -105,6 +105,7 @@ func (s *shell[M, E, F, R]) claimed(claim persistence.Claim, err error) {
 		Granted: func() { s.signal(s.wake) },
 
 		DoubtBefore: s.group.runtime.pause.cutoff(),
+		Retention:   s.group.runtime.Retention,
 	})
 	check("restore", err)
 	s.worker = s.group.kind.Worker(address)

@@ -1,9 +1,11 @@
 package actors
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -20,6 +22,8 @@ type Writes struct {
 	// Now is the time of the step.
 	Now time.Time
 
+	retention config.Retention
+
 	commit persistence.Commit
 	bytes  int
 	newID  func(time.Time) string
@@ -30,6 +34,16 @@ func (w *Writes) Self() persistence.Address { return w.commit.Actor }
 
 // NewID returns a fresh id, as [NewID] does.
 func (w *Writes) NewID() string { return w.newID(w.Now) }
+
+// RecordExpiry returns when a record of finished work vanishes, given its usual lifetime.
+func (w *Writes) RecordExpiry(usual time.Duration) time.Time {
+	return w.Now.Add(min(usual, cmp.Or(w.retention.Records, usual)))
+}
+
+// DedupeExpiry is the same for a key by which a repeat is recognised.
+func (w *Writes) DedupeExpiry(usual time.Duration) time.Time {
+	return w.Now.Add(min(usual, cmp.Or(w.retention.Dedupe, usual)))
+}
 
 // Put writes a record.
 func (w *Writes) Put(record persistence.Record) {

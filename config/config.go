@@ -33,6 +33,7 @@ type Config struct {
 	Media      Media                   `mapstructure:"media"`
 	Limits     Limits                  `mapstructure:"limits"`
 	Recovery   Recovery                `mapstructure:"recovery"`
+	Retention  Retention               `mapstructure:"retention"`
 	Encryption Encryption              `mapstructure:"encryption"`
 	Update     Update                  `mapstructure:"update"`
 	Store      Store                   `mapstructure:"store"`

@@ -64,6 +64,7 @@ func (c Config) resolve(known Known, r *report) (Config, error) {
 	c.ACP = resolveACP(c, r)
 	c.checkPrices(r)
 	c.Recovery = c.Recovery.resolve(r)
+	c.Retention.check(r)
 	c.Update = c.Update.resolve(c, r)
 	c.ToolEnv = slices.Clone(c.ToolEnv)
 	if c.Tenancy == nil { // A tenant's cluster is the operator's, and resolved.

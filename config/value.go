@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -143,7 +144,11 @@ func (c converter) duration(at key, text string) any {
 		c.report.add(at, "a number alone is not a duration", "add a unit, as in 30s, 5m or 2h")
 		return nil
 	}
-	d, err := time.ParseDuration(strings.ToLower(text))
+	text = strings.ToLower(text)
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 32); err == nil {
+		text = fmt.Sprint(24*days, "h")
+	}
+	d, err := time.ParseDuration(text)
 	if err != nil || d <= 0 {
 		c.report.add(at, "not a valid duration", "write "+describe(reflect.TypeOf(d)))
 		return nil
@@ -214,7 +219,7 @@ func hasCurlyQuotes(texts ...string) bool {
 func describe(typ reflect.Type) string {
 	switch {
 	case typ == reflect.TypeFor[time.Duration]():
-		return "a duration above zero in ms, s, m or h, such as 90s"
+		return "a duration above zero in ms, s, m, h or d, such as 90s"
 	case typ == reflect.TypeFor[*bool](), typ.Kind() == reflect.Bool:
 		return "true or false"
 	case typ.Kind() == reflect.Float64:

@@ -68,7 +68,7 @@ type entry struct {
 }
 
 func (e entry) write(w *actors.Writes) {
-	w.Put(persistence.Record{Key: key(e.ID), Value: actors.Encode(e.Events), Expires: w.Now.Add(keptFor)})
+	w.Put(persistence.Record{Key: key(e.ID), Value: actors.Encode(e.Events), Expires: w.RecordExpiry(keptFor)})
 }
 
 // Log is the way in to the logs from outside the actors.

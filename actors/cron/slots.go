@@ -113,6 +113,6 @@ func (m *machine) record(tx *tx, run Run) Run {
 			tx.Delete(runKey(m.id, run.Number-historyMax))
 		}
 	}
-	tx.Put(persistence.Record{Key: runKey(m.id, run.Number), Value: actors.Encode(run), Expires: tx.Now.Add(historyFor)})
+	tx.Put(persistence.Record{Key: runKey(m.id, run.Number), Value: actors.Encode(run), Expires: tx.RecordExpiry(historyFor)})
 	return run
 }

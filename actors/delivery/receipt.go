@@ -44,10 +44,10 @@ func receiptKey(p *piece) persistence.Key {
 // putReceipt completes a receipt from its piece, and writes it.
 func putReceipt(w *actors.Writes, p *piece, r Receipt) Receipt {
 	r.Delivery, r.Number, r.Class, r.Route, r.From, r.Queued, r.Time = p.Delivery, p.Number, p.Class, p.Route, p.From, p.Queued, w.Now
-	keep := receiptFor
+	expires := w.Now.Add(receiptFor)
 	if r.Result == ResultSent {
-		keep = heldFor
+		expires = w.RecordExpiry(heldFor)
 	}
-	w.Put(persistence.Record{Key: receiptKey(p), Value: actors.Encode(r), Expires: w.Now.Add(keep)})
+	w.Put(persistence.Record{Key: receiptKey(p), Value: actors.Encode(r), Expires: expires})
 	return r
 }

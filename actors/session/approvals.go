@@ -94,7 +94,7 @@ func (s *Service) Decide(ctx context.Context, tenant persistence.Tenant, id stri
 		case Denied:
 			input.Command = CommandDeny
 		}
-		if err := s.order(ctx, order{tenant, approval.Session, &input}); err != nil {
+		if err := s.order(ctx, order{Tenant: tenant, Session: approval.Session, Input: &input}); err != nil {
 			return approval, err
 		}
 		if approval, err = s.Approval(ctx, tenant, id); err != nil {

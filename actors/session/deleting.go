@@ -10,7 +10,7 @@ import (
 // ErrBusy refuses to delete a session that has work.
 var ErrBusy = errors.New("this session has work going or waiting; send it /stop first")
 
-// purge is the entries of a deleted session that are still stored.
+// purge is the entries that are to go, and are still stored.
 type purge struct {
 	After   uint64 `json:"after,omitempty"`
 	Through uint64 `json:"through"`
@@ -28,17 +28,20 @@ func (m *machine) quiet(tx *tx) bool {
 	return m.Turn == nil && tx.Waiting() == 0 && len(m.Children)+len(m.Scripts) == 0
 }
 
-// delete forgets all at once. A message that comes before the last entry has gone begins a new conversation.
 func (m *machine) delete(tx *tx) error {
 	if !m.quiet(tx) {
 		return ErrBusy
 	}
-	if m.Created.IsZero() {
-		return nil // Another deletion came first.
+	if !m.Created.IsZero() { // Or another deletion came first.
+		m.erase(tx)
 	}
-	m.dropSaved(tx)
-	m.state = state{Created: m.Created, Resets: m.Resets + 1, Base: m.Last, Last: m.Last, Purge: &purge{Through: m.Last}}
 	return nil
+}
+
+// erase forgets all at once. A message that comes before the last entry has gone begins a new conversation.
+func (m *machine) erase(tx *tx) {
+	m.dropSaved(tx)
+	m.state = state{Created: m.Created, Resets: m.Resets + 1, Base: m.Last, Last: m.Last, Purge: &purge{After: m.Gone, Through: m.Last}}
 }
 
 func (m *machine) purge(tx *tx) {
@@ -52,7 +55,7 @@ func (m *machine) purge(tx *tx) {
 	if p.After < p.Through {
 		return
 	}
-	if m.Purge = nil; m.Last == p.Through && m.quiet(tx) {
+	if m.Purge, m.Gone = nil, p.Through; m.Last == p.Through && m.quiet(tx) {
 		m.state = state{}
 		tx.Announce(deleted{})
 	}

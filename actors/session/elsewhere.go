@@ -27,8 +27,8 @@ type elsewhere struct {
 	orders      *actors.Call[order, struct{}]
 	touches     *actors.Topic[[]Name]
 
-	mu      sync.Mutex
-	touched map[Name]bool // the operator's sessions that its home has yet to hear of
+	touchedMu sync.Mutex
+	touched   map[Name]bool // the operator's sessions that its home has yet to hear of
 }
 
 // handed is a submission, with the phase of the node that its caller is on.
@@ -43,11 +43,12 @@ type reception struct {
 	Exceeded *quota.Exceeded `json:"exceeded,omitempty"`
 }
 
-// order is a command for a session or, without one, its deletion.
+// order is a command for a session, an expiry or, with neither, its deletion.
 type order struct {
 	Tenant  persistence.Tenant
 	Session Name
 	Input   *Input
+	Expiry  *expiry
 }
 
 func (s *Service) listen() {
@@ -58,7 +59,7 @@ func (s *Service) listen() {
 		return v, err
 	}, refusals...)
 	s.orders = actors.NewCall(s.runtime, "session order", func(ctx context.Context, o order) (struct{}, error) {
-		return struct{}{}, s.sessions.Offer(ctx, o.Tenant, string(o.Session), message{Input: o.Input, delete: o.Input == nil})
+		return struct{}{}, s.sessions.Offer(ctx, o.Tenant, string(o.Session), message{Input: o.Input, expiry: o.Expiry, delete: o.Input == nil && o.Expiry == nil})
 	}, refusals...)
 	s.touches = actors.NewTopic(s.runtime, "session touch", func(_ persistence.NodeID, names []Name) {
 		s.directories.mark(persistence.DefaultTenant, names...)
@@ -121,8 +122,8 @@ func (s *Service) touch(tenant persistence.Tenant, name Name) {
 	if s.runtime.Holds(actors.Home(tenant)) {
 		s.directories.mark(tenant, name)
 	} else if tenant == persistence.DefaultTenant {
-		s.elsewhere.mu.Lock()
-		defer s.elsewhere.mu.Unlock()
+		s.touchedMu.Lock()
+		defer s.touchedMu.Unlock()
 		s.touched[name] = true
 	}
 }
@@ -149,10 +150,10 @@ func (s *Service) KeepInTouch(ctx context.Context) {
 }
 
 func (s *Service) sendTouches() {
-	s.elsewhere.mu.Lock()
+	s.touchedMu.Lock()
 	names := slices.Collect(maps.Keys(s.touched))
 	clear(s.touched)
-	s.elsewhere.mu.Unlock()
+	s.touchedMu.Unlock()
 	if len(names) > 0 {
 		s.touches.TellHolder(actors.Home(persistence.DefaultTenant), names)
 	}

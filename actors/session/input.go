@@ -119,6 +119,7 @@ type message struct {
 	caller  *caller
 	step    *scriptStep
 	outside *outsideStep
+	expiry  *expiry
 	delete  bool
 }
 

@@ -31,6 +31,8 @@ func (m *machine) Receive(tx *tx, msg message) error {
 		return m.hearOutside(tx, msg.outside)
 	case msg.delete:
 		return m.delete(tx)
+	case msg.expiry != nil:
+		m.expire(tx, msg.expiry)
 	case msg.Ended != nil:
 		m.childEnded(msg.Ended)
 	case msg.Cancel != "":

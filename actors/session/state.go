@@ -21,6 +21,8 @@ type state struct {
 	// The model reads the entries after Base, up to and including Last.
 	Base uint64 `json:"base,omitempty"`
 	Last uint64 `json:"last,omitempty"`
+	// The entries up to Gone have been removed.
+	Gone uint64 `json:"gone,omitempty"`
 
 	Turns int         `json:"turns,omitempty"`
 	Usage agent.Usage `json:"usage,omitzero"`
@@ -68,7 +70,7 @@ type state struct {
 	// Delegate is set on a session that was made to run tasks.
 	Delegate *Delegate `json:"delegate,omitempty"`
 
-	// Purge is set from a deletion until its entries have gone.
+	// Purge is set from a deletion or an expiry until its entries have gone.
 	Purge *purge `json:"purge,omitempty"`
 	// Instructions is the digest of the caller's system prompt that is in force.
 	Instructions string `json:"instructions,omitempty"`

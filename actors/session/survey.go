@@ -17,7 +17,7 @@ type Survey struct{ seen map[Name]*surveyed }
 
 type surveyed struct {
 	stored, working, indexed, purging bool
-	last, entries, highest            uint64
+	last, gone, entries, highest      uint64
 	unreadable                        error
 	tombstone                         *tombstone
 }
@@ -64,7 +64,8 @@ func (s *Survey) of(name string) *surveyed {
 func (s *surveyed) takeSnapshot(snapshot []byte) {
 	var stored state
 	s.stored, s.unreadable = true, json.Unmarshal(snapshot, &stored)
-	s.last, s.working, s.purging, s.tombstone = stored.Last, stored.Turn != nil, stored.Purge != nil, stored.Tombstone
+	s.last, s.gone = stored.Last, stored.Gone
+	s.working, s.purging, s.tombstone = stored.Turn != nil, stored.Purge != nil, stored.Tombstone
 }
 
 // Result says how the sessions stand, once all entries have been taken.
@@ -92,8 +93,8 @@ func (s *surveyed) flaw(name Name) string {
 	case name.transient(): // Its entries and its snapshot expire one by one.
 	case s.highest > s.last:
 		return fmt.Sprintf("its transcript reaches entry %d, and its snapshot only %d", s.highest, s.last)
-	case s.entries < s.last && !s.purging:
-		return fmt.Sprintf("%d of its %d entries are missing", s.last-s.entries, s.last)
+	case s.gone+s.entries < s.last && !s.purging:
+		return fmt.Sprintf("%d of its %d entries are missing", s.last-s.gone-s.entries, s.last-s.gone)
 	}
 	return ""
 }

@@ -68,7 +68,7 @@ func (m *machine) appendEnd(tx *tx, origin Origin, entry agent.Entry) {
 func putResult(w *actors.Writes, name Name, result Result) {
 	record := persistence.Record{Key: resultKey(name, result.Turn), Value: actors.Encode(result)}
 	if result.Status != agent.TurnPending {
-		record.Expires = w.Now.Add(resultFor)
+		record.Expires = w.RecordExpiry(resultFor)
 	}
 	w.Put(record)
 }

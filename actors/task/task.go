@@ -140,5 +140,5 @@ func (t *Task) write(w *actors.Writes) {
 		return
 	}
 	w.Delete(openKey(t.ID))
-	w.Put(persistence.Record{Key: endedKey(t.ID), Value: actors.Encode(t), Expires: w.Now.Add(keptFor)})
+	w.Put(persistence.Record{Key: endedKey(t.ID), Value: actors.Encode(t), Expires: w.RecordExpiry(keptFor)})
 }

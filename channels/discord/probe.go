@@ -15,7 +15,7 @@ func (a *adapter) Probe(ctx context.Context) error {
 	case failed == nil:
 		return nil
 	case failed.http == http.StatusUnauthorized:
-		return errors.New(tokenDetail)
+		return errors.New(tokenDetail) //nolint:staticcheck // It starts with a name.
 	default:
 		return platform.NoAnswer("Discord", failed.Reason)
 	}

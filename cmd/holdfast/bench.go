@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,6 +29,7 @@ const (
 func (a *app) benchCommand() *cobra.Command {
 	var b bench.Bench
 	var list bool
+	var database string
 	cmd := &cobra.Command{
 		Use:   "bench [PATTERN]",
 		Short: "Measure real gateways, on every interface and feature",
@@ -48,12 +51,18 @@ status is 1 if a case's work was not done, and not for a missed target.`,
 				return misuse(cmd, "--scale must be from 1 to %d", benchScaleMax)
 			case list:
 				return a.printCases(cases)
+			case database != "":
+				if b.Postgres, err = url.Parse(database); err != nil || !strings.HasPrefix(b.Postgres.Scheme, "postgres") {
+					return misuse(cmd, "--postgres must be a URL such as postgres://user:password@localhost/postgres")
+				}
 			}
 			return a.onBench(cmd.Context(), &b, func(ctx context.Context, head benchHead) error { return a.bench(ctx, &b, head, cases) })
 		},
 	}
 	cmd.Flags().BoolVar(&list, "list", false, "list the cases, and run none")
 	cmd.Flags().IntVar(&b.Scale, "scale", 1, "multiply every size by `N`")
+	cmd.Flags().StringVar(&database, "postgres", "", "run the cases on PostgreSQL, in databases that they create and drop on the server at this `URL`")
+	cmd.Flags().StringVar(&b.Etcd, "etcd", "", "with --postgres, run the cases on a cluster, with the etcd at this `URL`")
 	cmd.PersistentFlags().StringVar(&b.ProfileDir, "profile", "", "write the CPU profiles of each case to this `DIR`")
 	cmd.AddCommand(a.soakCommand(&b), a.relayCommand())
 	return a.withJSON(cmd)

@@ -1,15 +1,20 @@
 package main
 
 import (
+	"net/url"
 	"os/exec"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/holdfast-gateway/holdfast/actors/cluster/etcdtest"
 	"github.com/holdfast-gateway/holdfast/internal/bench"
 	"github.com/holdfast-gateway/holdfast/internal/race"
+	"github.com/holdfast-gateway/holdfast/persistence/postgres/pgtest"
 )
 
 func TestEveryBenchCaseDoesItsWorkAtATinySize(t *testing.T) {
@@ -36,8 +41,16 @@ func TestEveryBenchCaseDoesItsWorkAtATinySize(t *testing.T) {
 			require.Positive(t, trend.Quarters[3], trend.Name)
 		}
 	})
-	for _, c := range bench.Cases() {
+	for _, c := range slices.Backward(bench.Cases()) { // The last wait longest.
 		run(c.Name, func(t *testing.T, b *bench.Bench) {
+			if strings.HasPrefix(c.Name, "cluster/") {
+				b.Etcd = etcdtest.New(t).URL
+			}
+			if b.Etcd != "" || strings.HasPrefix(c.Name, "postgres/") {
+				server, err := url.Parse(pgtest.URL(t))
+				require.NoError(t, err)
+				b.Postgres = server
+			}
 			result := b.Run(t.Context(), c)
 			require.Empty(t, result.Error)
 			if result.Skipped != "" {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"time"
 )
@@ -36,7 +37,7 @@ type Case struct {
 
 // Cases returns them all, in the order in which they run.
 func Cases() []Case {
-	return slices.Concat(turnCases(), verbCases(), viewCases(), toolCases(), scriptCases(), taskCases(), stateCases(), lifeCases())
+	return slices.Concat(turnCases(), verbCases(), viewCases(), toolCases(), scriptCases(), taskCases(), stateCases(), lifeCases(), clusterCases())
 }
 
 func tenfold(usual int) []int { return []int{usual, 10 * usual} }
@@ -49,6 +50,9 @@ type Bench struct {
 	Scale int
 	// ProfileDir, if set, gets CPU profiles of what each case measures.
 	ProfileDir string
+	// Postgres is a server on which cases may create databases, and Etcd the URL of one for their clusters. Without them those are skipped.
+	Postgres *url.URL
+	Etcd     string
 
 	baselines map[load]pace
 }

@@ -100,13 +100,13 @@ func resumeTurns(ctx context.Context, r *rig) error {
 		return err
 	}
 	r.play(answering)
-	return r.measureRecovery(ctx, r.Size, noted)
+	return r.measureRecovery(ctx, r.Size, noted, r.boot)
 }
 
-// measureRecovery starts a gateway that was killed, and waits for each of the rig's chats to get an answer, once.
-func (r *rig) measureRecovery(ctx context.Context, ops int, answer string) error {
+// measureRecovery lets the work go on after a kill, and waits for each of the rig's chats to get an answer, once.
+func (r *rig) measureRecovery(ctx context.Context, ops int, answer string, goOn func(context.Context) error) error {
 	answered := r.mail.expectAll(r.Size, answer)
-	if err := r.measure(ctx, ops, func(ctx context.Context) error { return inOrder(ctx, r.boot, answered) }); err != nil {
+	if err := r.measure(ctx, ops, func(ctx context.Context) error { return inOrder(ctx, goOn, answered) }); err != nil {
 		return err
 	}
 	r.noteWhole(allDone)

@@ -79,7 +79,7 @@ func killSubagents(ctx context.Context, r *rig) error {
 	if err := r.kill(); err != nil {
 		return err
 	}
-	return r.measureRecovery(ctx, r.Size*children, allEnded)
+	return r.measureRecovery(ctx, r.Size*children, allEnded, r.boot)
 }
 
 func runDueJobs(ctx context.Context, r *rig) error {

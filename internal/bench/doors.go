@@ -23,7 +23,7 @@ func sessionOf(person int) session.Name { return session.Name("main:api:" + keyO
 
 // call returns the body of a 200. It is left as it is, since parsing takes time from the gateway.
 func (r *rig) call(ctx context.Context, method, path, body string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, method, r.URL+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, r.entrance()+path, strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}

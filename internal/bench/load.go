@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"syscall"
 	"time"
@@ -79,24 +80,33 @@ func (r *rig) measureLoad(ctx context.Context, by door, l load) (p pace, err err
 	return p, err
 }
 
-// besideRelay starts a gateway, and measures it and the relay under the same load.
-func (r *rig) besideRelay(ctx context.Context, by door, l load) error {
+// measureStarted starts gateways with the quick model, and drives them.
+func (r *rig) measureStarted(ctx context.Context, start func(context.Context) error, by door, l load) (pace, error) {
 	if err := needConnections(3 * l.sessions); err != nil {
+		return pace{}, err
+	}
+	if err := r.useQuickModel(); err != nil {
+		return pace{}, err
+	}
+	if err := start(ctx); err != nil {
+		return pace{}, err
+	}
+	p, err := r.measureLoad(ctx, by, l)
+	return p, errors.Join(err, r.noteMemory(ctx))
+}
+
+// besideRelay measures a gateway, and then the relay under the same load.
+func (r *rig) besideRelay(ctx context.Context, by door, l load) error {
+	p, err := r.measureStarted(ctx, r.start, by, l)
+	if err != nil {
+		return err
+	}
+	if err := r.kill(); err != nil { // It may be compacting.
 		return err
 	}
 	relay, err := r.bench.baseline(ctx, l)
 	if err != nil {
 		return fmt.Errorf("the relay: %w", err)
-	}
-	if err := r.useQuickModel(); err != nil {
-		return err
-	}
-	if err := r.start(ctx); err != nil {
-		return err
-	}
-	p, err := r.measureLoad(ctx, by, l)
-	if err != nil {
-		return err
 	}
 
 	r.note("the relay's rate", relay.rate, "turns/s")
@@ -105,7 +115,7 @@ func (r *rig) besideRelay(ctx context.Context, by door, l load) error {
 	} else {
 		r.note(shareOfRelay, 100*p.rate/relay.rate, "%")
 	}
-	return r.noteMemory(ctx)
+	return nil
 }
 
 func needConnections(count int) error {

@@ -45,19 +45,28 @@ func (r *rig) repeat(ctx context.Context, times, ops int, step func(context.Cont
 	})
 }
 
-// cpu returns the time that the gateway and the verbs have run.
-func (r *rig) cpu() (gateway time.Duration, err error) {
-	switch {
-	case r.embedded:
-		gateway, err = gauge.CPU(os.Getpid())
-	case r.up:
-		gateway, err = gauge.CPU(r.PID())
+// cpu returns the time that the gateways and the verbs have run.
+func (r *rig) cpu() (time.Duration, error) {
+	if r.embedded {
+		return gauge.CPU(os.Getpid())
 	}
-	return gateway + r.verbCPU, err
+	gateways, err := sumOver(r, gauge.CPU)
+	return gateways + r.verbCPU, err
 }
 
 func (r *rig) noteMemory(context.Context) error {
-	resident, err := gauge.Memory(r.PID())
+	resident, err := sumOver(r, gauge.Memory)
 	r.note("memory", float64(resident)/mib, "MiB")
 	return err
+}
+
+func sumOver[N ~int64](r *rig, read func(pid int) (N, error)) (sum N, _ error) {
+	for _, gateway := range r.gateways() {
+		n, err := read(gateway.PID())
+		if err != nil {
+			return 0, err
+		}
+		sum += n
+	}
+	return sum, nil
 }

@@ -53,16 +53,19 @@ func (r *rig) beginProfiles(ctx context.Context) (keep func() error, err error) 
 }
 
 func (r *rig) cutProfile(ctx context.Context) error {
-	if !r.up {
-		return nil
+	for _, gateway := range r.gateways() {
+		if err := syscall.Kill(gateway.PID(), ProfileSignal); err != nil {
+			return err
+		}
+		err := until(ctx, "the gateway's profile", func() (bool, error) {
+			_, err := os.Stat(profileOf(r.Path(), gateway.PID()))
+			return err == nil, nil
+		})
+		if err != nil {
+			return err
+		}
 	}
-	if err := syscall.Kill(r.PID(), ProfileSignal); err != nil {
-		return err
-	}
-	return until(ctx, "the gateway's profile", func() (bool, error) {
-		_, err := os.Stat(profileOf(r.Path(), r.PID()))
-		return err == nil, nil
-	})
+	return nil
 }
 
 func (r *rig) eachProfile(do func(path string) error) error {

@@ -40,6 +40,9 @@ type rig struct {
 	mail  mail
 	ids   atomic.Int64
 
+	nodes    []node // those that run, if it has a cluster in place of its own gateway
+	requests atomic.Int64
+
 	up       bool          // the gateway's process runs
 	embedded bool          // the gateway is in this process
 	verbCPU  time.Duration // of all the verbs so far
@@ -89,8 +92,10 @@ func (r *rig) close() (err error) {
 }
 
 // set gives a config key a value, from the next start.
-func (r *rig) set(key, value string) {
-	r.Env = append(r.Env, "HOLDFAST_"+strings.ToUpper(strings.ReplaceAll(key, ".", "_"))+"="+value)
+func (r *rig) set(key, value string) { r.Env = append(r.Env, variable(key, value)) }
+
+func variable(key, value string) string {
+	return "HOLDFAST_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_")) + "=" + value
 }
 
 // newID returns a number, from 1, for a person or a question.

@@ -11,8 +11,10 @@ import (
 const (
 	soakPeople = 3 // at each door
 	soakChunks = 200
-	// visitTurns is how long an API caller keeps a session, before deleting it for a new one.
+	// visitTurns is how long an API caller keeps a session, before leaving it for a new one.
 	visitTurns = 10
+	// soakRetention has a soak last many times as long as anything is kept.
+	soakRetention = "1m"
 
 	useTools  = "Please use your tools."
 	toolsUsed = "The tools have worked."
@@ -23,6 +25,9 @@ const (
 func (s *soak) prepare(ctx context.Context) error {
 	s.compactAt(compactWindow * 2)
 	s.play(mixed())
+	for _, kept := range []string{"transcripts", "records", "dedupe"} {
+		s.set("retention."+kept, soakRetention)
+	}
 	for _, name := range chatChannels() {
 		by, err := s.channel(name)
 		if err != nil {
@@ -61,12 +66,10 @@ func (s *soak) visitor(by door) func(context.Context) error {
 	person, turns := s.newID(), 0
 	return func(ctx context.Context) error {
 		turns++
-		if err := s.ask(ctx, by, person, 1+turns%2*(soakChunks-1)); err != nil || turns%visitTurns != 0 {
-			return err
+		if turns%visitTurns == 0 {
+			person = s.newID()
 		}
-		left := sessionOf(person)
-		person = s.newID()
-		return s.api.DeleteSession(ctx, left)
+		return s.ask(ctx, by, person, 1+turns%2*(soakChunks-1))
 	}
 }
 

@@ -81,6 +81,7 @@ func TestAMessageThatComesDuringADeletionBeginsANewConversation(t *testing.T) {
 		require.Equal(w, http.StatusNoContent, deletion.status())
 		require.Equal(w, []string{"done-a"}, w.chat.shows("ann"))
 		require.Len(w, w.storedEntries(), 2)
+		w.requireSoundSessions()
 		require.NotContains(w, w.model.newest().text(), "bygone")
 	})
 }
