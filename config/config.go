@@ -46,6 +46,8 @@ type Config struct {
 	Limits Limits `mapstructure:"limits"`
 	// See docs/recovery.md.
 	Recovery Recovery `mapstructure:"recovery"`
+	// For every tenant. Each is at least `1m`. See docs/storage.md#retention.
+	Retention Retention `mapstructure:"retention"`
 	// See docs/storage.md#encryption.
 	Encryption Encryption `mapstructure:"encryption"`
 	// See docs/operations.md#updating.

@@ -1,0 +1,30 @@
+package config
+
+import "time"
+
+// retentionMin leaves a caller time to fetch a result, and a platform to send a message again.
+const retentionMin = time.Minute
+
+// Retention shortens how long the store keeps what is finished, for every tenant. Zero shortens nothing.
+type Retention struct {
+	// Idle sessions, and what a model no longer reads, are deleted after this long, such as `90d`.
+	// Default: for good
+	Transcripts time.Duration `mapstructure:"transcripts"`
+	// A shorter life for API turns' results, receipts of sent replies, ended tasks, jobs' runs and audit events.
+	// Default: 7 to 90 days
+	Records time.Duration `mapstructure:"records"`
+	// A shorter life for the keys by which a repeat is recognised. One that comes later is run again.
+	// Default: 1 to 7 days
+	Dedupe time.Duration `mapstructure:"dedupe"`
+}
+
+func (v Retention) check(r *report) {
+	atLeastMin := func(name string, length time.Duration) {
+		if length != 0 && length < retentionMin {
+			r.add(key{"retention", name}, "is under a minute", "make it longer, as in 30d, or leave it out")
+		}
+	}
+	atLeastMin("transcripts", v.Transcripts)
+	atLeastMin("records", v.Records)
+	atLeastMin("dedupe", v.Dedupe)
+}
