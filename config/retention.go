@@ -2,8 +2,8 @@ package config
 
 import "time"
 
-// retentionMin leaves a caller time to fetch a result, and a platform to send a message again.
-const retentionMin = time.Minute
+// shortestRetention leaves a caller time to fetch a result, and a platform to send a message again.
+const shortestRetention = time.Minute
 
 // Retention shortens how long the store keeps what is finished, for every tenant. Zero shortens nothing.
 type Retention struct {
@@ -20,7 +20,7 @@ type Retention struct {
 
 func (v Retention) check(r *report) {
 	atLeastMin := func(name string, length time.Duration) {
-		if length != 0 && length < retentionMin {
+		if length != 0 && length < shortestRetention {
 			r.add(key{"retention", name}, "is under a minute", "make it longer, as in 30d, or leave it out")
 		}
 	}

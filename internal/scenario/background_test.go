@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
 	proc "github.com/holdfast-gateway/holdfast/internal/process"
+	"github.com/holdfast-gateway/holdfast/internal/simulated"
 )
 
 // commands is the background commands of one process, and the tool "launch", which
