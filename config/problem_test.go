@@ -47,7 +47,7 @@ channels:
   api: {type: telegram, token: same, pace: maybe, owners: ["*"]}
 
 limits: {turn_steps: 0, turn_time: [1h]}
-recovery: {drain: 300, max_age: 2d}
+recovery: {drain: 300, max_age: 2w}
 log.level: debug`))
 }
 
