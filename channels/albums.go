@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/holdfast-gateway/holdfast/actors/session"
 )
 
 const (
@@ -73,9 +71,9 @@ func join(parts []Inbound) Inbound {
 		whole.Addressed = whole.Addressed || part.Addressed
 		whole.Unreadable = cmp.Or(whole.Unreadable, part.Unreadable)
 
-		switch command, _ := session.ParseCommand(part.Text); {
+		switch {
 		case part.Text == "" || slices.Contains(captions, part.Text):
-		case command != "":
+		case IsCommand(part.Text):
 			captions = slices.Insert(captions, 0, part.Text)
 		default:
 			captions = append(captions, part.Text)

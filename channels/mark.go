@@ -15,12 +15,16 @@ type Marker interface {
 	CommandMark() string
 }
 
+// IsCommand reports whether text starts with one of the gateway's commands, such as "/new".
+func IsCommand(text string) bool {
+	command, _ := session.ParseCommand(text)
+	return command != ""
+}
+
 // Slashed returns "!new" and the like as "/new".
 func Slashed(text string) string {
-	if rest, marked := strings.CutPrefix(strings.TrimSpace(text), "!"); marked {
-		if command, _ := session.ParseCommand("/" + rest); command != "" {
-			return "/" + rest
-		}
+	if rest, marked := strings.CutPrefix(strings.TrimSpace(text), "!"); marked && IsCommand("/"+rest) {
+		return "/" + rest
 	}
 	return text
 }

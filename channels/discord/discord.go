@@ -49,6 +49,7 @@ var _ interface {
 	channels.Settler
 	channels.Fetcher
 	channels.FileSender
+	channels.Prober
 } = (*adapter)(nil)
 
 // New returns the adapter for a bot. It is a [channels.Factory].
@@ -60,12 +61,12 @@ func New(account config.Channel, log logrus.FieldLogger) (channels.Adapter, erro
 			"in the Developer Portal; it has three parts with dots between them, and is not the client secret")
 	}
 
-	apiURL := cmp.Or(strings.TrimSpace(account.APIURL), apiURLDefault)
-	api, err := url.Parse(strings.TrimSuffix(strings.TrimRight(apiURL, "/"), "/v"+apiVersion) + "/v" + apiVersion)
-	if err != nil || api.Host == "" || api.Scheme != "http" && api.Scheme != "https" || strings.ContainsAny(apiURL, "@?#") {
+	api, ok := platform.ParseBase(cmp.Or(strings.TrimSpace(account.APIURL), apiURLDefault))
+	if !ok {
 		return nil, errors.New("api_url is not the address of Discord's API: " +
 			"give a scheme, a host and at most a path, as in " + apiURLDefault + ", or leave it out")
 	}
+	api.Path = strings.TrimSuffix(api.Path, "/v"+apiVersion) + "/v" + apiVersion
 
 	login := sha256.Sum256([]byte(token + " " + api.String()))
 	return &adapter{
@@ -84,7 +85,7 @@ func New(account config.Channel, log logrus.FieldLogger) (channels.Adapter, erro
 // botOf returns the user id that a token starts with, or zero if it is no token.
 func botOf(token string) snowflake {
 	parts := strings.Split(token, ".")
-	if len(parts) != 3 || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if len(parts) != 3 || !platform.IsToken(token) {
 		return 0
 	}
 	id, _ := base64.RawURLEncoding.DecodeString(strings.TrimRight(parts[0], "="))

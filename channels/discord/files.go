@@ -1,12 +1,10 @@
 package discord
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"mime/multipart"
 	"net/http"
 	"net/url"
@@ -41,29 +39,19 @@ func (m *message) files(holder *message) (files []agent.Attachment) {
 		if dot := strings.LastIndexByte(name, '.'); file.Title != "" && dot >= 0 {
 			name = strings.TrimSuffix(file.Title, name[dot:]) + name[dot:]
 		}
+		kind := platform.KindOf(file.MediaType)
+		if m.Flags&flagVoiceMessage != 0 {
+			kind = agent.Voice
+		}
 		files = append(files, agent.Attachment{
 			Ref:       fmt.Sprintf(refFormat, holder.Channel, holder.ID, file.ID),
-			Kind:      kindOf(file.MediaType, m.Flags),
+			Kind:      kind,
 			Name:      name,
 			MediaType: file.MediaType,
 			Bytes:     file.Bytes,
 		})
 	}
 	return files
-}
-
-func kindOf(mediaType string, flags int) agent.Kind {
-	switch family, _, _ := strings.Cut(mediaType, "/"); {
-	case flags&flagVoiceMessage != 0:
-		return agent.Voice
-	case family == "image":
-		return agent.Photo
-	case family == "audio":
-		return agent.Audio
-	case family == "video":
-		return agent.Video
-	}
-	return agent.Document
 }
 
 // Fetch reads the message again for a fresh address, and downloads that without the token.
@@ -102,22 +90,11 @@ func (a *adapter) hosts(address string) bool {
 		[]string{"https://cdn.discordapp.com", "https://media.discordapp.net", a.api.Scheme + "://" + a.api.Host}, u.Scheme+"://"+u.Host)
 }
 
-// SendFile makes one request, without copying the file.
+// SendFile makes one request.
 func (a *adapter) SendFile(ctx context.Context, out delivery.Outbound) delivery.Outcome {
-	var envelope bytes.Buffer // takes every write
-	form := multipart.NewWriter(&envelope)
-	payload, _ := json.Marshal(draftOf(out))
-	_ = form.WriteField("payload_json", string(payload))
-	_, _ = form.CreateFormFile("files[0]", cmp.Or(out.Part.File.Name, "file"))
-	split := envelope.Len()
-	_ = form.Close()
-
-	head, tail := envelope.Bytes()[:split], envelope.Bytes()[split:]
-	return a.post(ctx, out, &platform.Body{
-		MediaType: form.FormDataContentType(),
-		Bytes:     int64(envelope.Len() + len(out.Data)),
-		Open: func() io.Reader {
-			return io.MultiReader(bytes.NewReader(head), bytes.NewReader(out.Data), bytes.NewReader(tail))
-		},
-	})
+	return a.post(ctx, out, platform.Form(func(form *multipart.Writer) {
+		payload, _ := json.Marshal(draftOf(out)) // plain data cannot fail
+		_ = form.WriteField("payload_json", string(payload))
+		_, _ = form.CreateFormFile("files[0]", cmp.Or(out.Part.File.Name, "file"))
+	}, platform.Bytes("", out.Data)))
 }

@@ -53,7 +53,7 @@ func (l *listener) open(ctx context.Context, resuming bool) (*socket, *platform.
 
 func (l *listener) mayIdentify(ctx context.Context, info gatewayInfo) *platform.Trouble {
 	if info.Starts.Total > 0 && info.Starts.Remaining < startsReserve {
-		return deaf(fmt.Sprintf("the bot has only %d session starts left today, and Discord resets its token at none; "+
+		return platform.Deaf(fmt.Sprintf("the bot has only %d session starts left today, and Discord resets its token at none; "+
 			"waiting for more; stop any other program that uses this token", info.Starts.Remaining), identifyEvery)
 	}
 	if l.lacksIntent {
@@ -68,7 +68,7 @@ func (l *listener) mayIdentify(ctx context.Context, info gatewayInfo) *platform.
 		return nil
 	}
 	l.stored.Identifies = counted
-	return deaf(fmt.Sprintf("%d sessions were started in a short time, and Discord resets the token of a bot that starts too many; "+
+	return platform.Deaf(fmt.Sprintf("%d sessions were started in a short time, and Discord resets the token of a bot that starts too many; "+
 		"the next is in about %s; the log shows what ended them", identifyBurst, wait.Round(time.Second)), wait)
 }
 

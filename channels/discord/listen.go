@@ -80,7 +80,7 @@ func (l *listener) connect(ctx context.Context, up func()) *platform.Trouble {
 	trouble, resume := judge(err, l.client.Clean(err.Error()))
 	l.lacksIntent = websocket.CloseStatus(err) == closeIntentDisallowed
 	if errors.Is(err, errSessionLost) && l.stored.Session.ID == "" {
-		trouble = deaf("Discord did not start a session; trying again", identifyGap)
+		trouble = platform.Deaf("Discord did not start a session; trying again", identifyGap)
 	}
 	if !resume {
 		l.stored.Session = resumable{}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/channels"
 )
 
@@ -71,10 +70,9 @@ func (m *message) inbound(bot snowflake, at setting) channels.Inbound {
 	in.SenderID, in.SenderName = m.Author.ID.String(), cmp.Or(m.Member.Nick, m.Author.name())
 	in.Text, in.Attachments = channels.Slashed(m.words(bot, at.role)), m.files(m)
 
-	command, _ := session.ParseCommand(in.Text)
 	in.Addressed = slices.ContainsFunc(m.Mentions, func(u user) bool { return u.ID == bot }) ||
 		slices.Contains(m.MentionRoles, at.role) ||
-		command != "" && !slices.ContainsFunc(m.Mentions, func(u user) bool { return u.Bot })
+		channels.IsCommand(in.Text) && !slices.ContainsFunc(m.Mentions, func(u user) bool { return u.Bot })
 
 	if quoted := m.RepliesTo; quoted != nil && m.Type == typeReply {
 		in.Quote, in.Quoted = quoted.words(0, 0), quoted.files(quoted)

@@ -17,6 +17,6 @@ func (a *adapter) Probe(ctx context.Context) error {
 	case failed.http == http.StatusUnauthorized:
 		return errors.New(tokenDetail)
 	default:
-		return platform.NoAnswer("Discord", failed.Reason)
+		return platform.NoAnswer(service, failed.Reason)
 	}
 }

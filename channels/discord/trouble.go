@@ -8,7 +8,6 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/holdfast-gateway/holdfast/channels"
 	"github.com/holdfast-gateway/holdfast/channels/platform"
 )
 
@@ -47,7 +46,7 @@ func judge(err error, reason string) (trouble *platform.Trouble, resume bool) {
 	case closeBadShard, closeBadVersion, closeBadIntents:
 		return platform.Misconfigured(fmt.Sprintf("Discord no longer takes this client's handshake (close code %d); upgrade Holdfast, or check api_url", code)), false
 	case closeRateLimited:
-		return deaf("Discord closed the connection for sending too much; trying again", identifyGap), true
+		return platform.Deaf("Discord closed the connection for sending too much; trying again", identifyGap), true
 	}
 
 	switch {
@@ -59,18 +58,13 @@ func judge(err error, reason string) (trouble *platform.Trouble, resume bool) {
 	return platform.Unreachable(service, reason), true
 }
 
-// deaf is a trouble through which replies can still go out.
-func deaf(detail string, pause time.Duration) *platform.Trouble {
-	return &platform.Trouble{Health: channels.Health{State: channels.Degraded, Detail: detail}, Pause: pause}
-}
-
 // trouble returns what a failed read means for listening.
 func (f *failure) trouble() *platform.Trouble {
 	switch f.http {
 	case http.StatusUnauthorized:
 		return platform.Misconfigured(tokenDetail)
 	case http.StatusTooManyRequests:
-		return deaf("Discord asks for a pause of "+f.After.Round(time.Second).String()+"; messages are read after it", f.After)
+		return platform.Deaf("Discord asks for a pause of "+f.After.Round(time.Second).String()+"; messages are read after it", f.After)
 	}
 	return platform.Unreachable(service, f.Reason)
 }

@@ -21,19 +21,6 @@ type client struct {
 	base, token string
 }
 
-// failure is a call that did not work. Its Outcome is what that means for a send.
-type failure struct {
-	delivery.Outcome
-	status int    // of HTTP: 0 with no answer, and 200 with one that makes no sense
-	code   string // Matrix's errcode, if any
-}
-
-// lasting reports whether the same call would fail in the same way.
-func (f *failure) lasting() bool { return f.Status == delivery.Permanent || f.status == http.StatusOK }
-
-// general reports whether the failure may say nothing about the room that the call was for.
-func (f *failure) general() bool { return f.status == 0 || f.ofAccount() }
-
 // endpoint returns a path of the client API. Ids can hold any character.
 func endpoint(segments ...string) string {
 	var path strings.Builder
@@ -62,10 +49,6 @@ func call[T any](ctx context.Context, c client, r platform.Request) (answer T, _
 		return answer, senseless()
 	}
 	return answer, nil
-}
-
-func senseless() *failure {
-	return &failure{Outcome: delivery.Outcome{Reason: "the answer is too large, or not a homeserver's"}, status: http.StatusOK}
 }
 
 func (c client) refusal(response platform.Response) *failure {

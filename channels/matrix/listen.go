@@ -171,17 +171,3 @@ func (l *listener) poll(ctx context.Context, wait time.Duration) (syncAnswer, *f
 	}
 	return answer, failed
 }
-
-// trouble returns what a failure to receive means to the operator.
-func (f *failure) trouble() *platform.Trouble {
-	switch {
-	case f.status == http.StatusUnauthorized, f.status == http.StatusForbidden && f.code != "":
-		return platform.Misconfigured("the homeserver refuses the token (" + f.Reason + "); log in as the bot again, and set token to the new access token")
-	case f.status == http.StatusTooManyRequests:
-		return &platform.Trouble{Pause: f.After, Health: channels.Health{State: channels.Degraded,
-			Detail: "the homeserver asks for a pause; if it lasts, have its admin raise the bot's rate limits"}}
-	case f.lasting() && f.status != http.StatusOK && f.code == "":
-		return platform.Misconfigured("api_url does not lead to a homeserver (" + f.Reason + "); set it to the base_url in your domain's /.well-known/matrix/client")
-	}
-	return platform.Unreachable(service, f.Reason)
-}

@@ -1,13 +1,11 @@
 package matrix
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/channels"
-	"github.com/holdfast-gateway/holdfast/channels/platform"
 )
 
 const (
@@ -63,18 +61,4 @@ func (r *round) unlessHopeless(id, lacking string, failed *failure) *failure {
 	}
 	r.log.WithFields(logrus.Fields{"room": id, "reason": failed.Reason}).Warn("the homeserver does not tell of a room " + lacking)
 	return nil
-}
-
-// ofAccount reports whether a failure in a round is not its room's. A request that
-// gets no answer is, since the sync before it got one.
-func (f *failure) ofAccount() bool {
-	return f.status == http.StatusUnauthorized || f.status == http.StatusTooManyRequests
-}
-
-func stuckOn(id string, failed *failure) *platform.Trouble {
-	if failed.ofAccount() {
-		return failed.trouble()
-	}
-	return &platform.Trouble{Health: channels.Health{State: channels.Degraded,
-		Detail: "cannot read the room " + id + " (" + failed.Reason + "); trying again; if it lasts, check the homeserver's log"}}
 }

@@ -7,7 +7,6 @@ package matrix
 
 import (
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -40,25 +39,26 @@ var _ interface {
 	channels.Settler
 	channels.Fetcher
 	channels.FileSender
+	channels.Marker
+	channels.Prober
 } = (*adapter)(nil)
 
 // New returns the adapter for an account on a homeserver. It is a [channels.Factory].
 func New(account config.Channel, log logrus.FieldLogger) (channels.Adapter, error) {
 	token := strings.TrimSpace(account.Token)
-	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if !platform.IsToken(token) {
 		return nil, errors.New("token is not a Matrix access token: log in as the bot, and copy access_token from the answer")
 	}
 
-	apiURL := strings.TrimRight(strings.TrimSpace(account.APIURL), "/")
-	base, err := url.Parse(apiURL)
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || strings.ContainsAny(apiURL, "@?#") {
+	base, ok := platform.ParseBase(account.APIURL)
+	if !ok {
 		return nil, errors.New("api_url is not the address of a homeserver: give a scheme and a host, as in https://matrix.example.org")
 	}
 
 	return &adapter{
 		log:    log,
-		reads:  client{Client: platform.NewClient(account, token), base: apiURL, token: token},
-		sends:  client{Client: platform.NewClient(account, token), base: apiURL, token: token},
+		reads:  client{Client: platform.NewClient(account, token), base: base.String(), token: token},
+		sends:  client{Client: platform.NewClient(account, token), base: base.String(), token: token},
 		listed: slices.Concat(account.Owners, account.AllowFrom),
 
 		roomPatience: roomPatience,

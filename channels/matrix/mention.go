@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/channels"
 )
 
@@ -57,8 +56,7 @@ func (r reader) addressed(text string, message content, name string) (string, bo
 	}
 
 	text = channels.Slashed(text)
-	command, _ := session.ParseCommand(text)
-	return text, called || command != "" && len(named) == 0
+	return text, called || channels.IsCommand(text) && len(named) == 0
 }
 
 func (r reader) withoutID(text string) string {

@@ -16,6 +16,6 @@ func (a *adapter) Probe(ctx context.Context) error {
 	case failed.ofAccount():
 		return fmt.Errorf("the homeserver refuses the account (%s); set this channel's token to a current access token of the bot", failed.Reason)
 	default:
-		return platform.NoAnswer("the homeserver", failed.Reason)
+		return platform.NoAnswer(service, failed.Reason)
 	}
 }

@@ -6,10 +6,8 @@
 package platform
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -72,27 +70,6 @@ type Request struct {
 	Timeout time.Duration
 	// BytesMax is where the answer is cut. Zero means 16 MiB.
 	BytesMax int64
-}
-
-// Body is what a request sends.
-type Body struct {
-	MediaType string
-	Bytes     int64
-	Open      func() io.Reader
-}
-
-// Bytes returns a body that is in memory.
-func Bytes(mediaType string, data []byte) *Body {
-	return &Body{MediaType: mediaType, Bytes: int64(len(data)), Open: func() io.Reader { return bytes.NewReader(data) }}
-}
-
-// JSON returns a body that holds plain data.
-func JSON[T any](value T) *Body {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic("platform: " + err.Error())
-	}
-	return Bytes("application/json", data)
 }
 
 // Response is a whole answer, of any status.

@@ -27,7 +27,10 @@ func NewCrew(ctx context.Context, log logrus.FieldLogger) *Crew {
 func (c *Crew) Context() context.Context { return c.ctx }
 
 // Go adds a goroutine. A panic in it is logged, and becomes its error.
-func (c *Crew) Go(work func(context.Context) error) {
+func (c *Crew) Go(work func(context.Context) error) { c.Aside(func() { c.cancel(work(c.ctx)) }) }
+
+// Aside adds a goroutine that ends the crew only if it panics.
+func (c *Crew) Aside(task func()) {
 	c.running.Go(func() {
 		defer func() {
 			if reason := recover(); reason != nil {
@@ -35,7 +38,7 @@ func (c *Crew) Go(work func(context.Context) error) {
 				c.cancel(fmt.Errorf("the adapter panicked: %v", reason))
 			}
 		}()
-		c.cancel(work(c.ctx))
+		task()
 	})
 }
 

@@ -1,21 +1,16 @@
 package platform
 
 import (
-	"context"
-	"fmt"
 	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
-	"github.com/holdfast-gateway/holdfast/agent"
-	"github.com/holdfast-gateway/holdfast/channels"
 )
 
 const (
 	retryAfterUsual = time.Second
 	retryAfterMax   = 24 * time.Hour
-	downloadTimeout = 20 * time.Second
 )
 
 // Outcome returns what is known of a send that broke.
@@ -49,25 +44,4 @@ func (r Response) RetryAfter() time.Duration {
 		return time.Duration(min(seconds, retryAfterMax.Seconds()) * float64(time.Second))
 	}
 	return retryAfterUsual
-}
-
-// Download gets an attachment's bytes from a service. Its error is a [channels.FetchError].
-func (c *Client) Download(ctx context.Context, service string, r Request, attachment agent.Attachment) ([]byte, error) {
-	if attachment.Bytes > agent.AttachmentBytesMax {
-		return nil, channels.TooLarge(agent.AttachmentBytesMax)
-	}
-	r.Timeout, r.BytesMax = downloadTimeout+TransferTime(attachment.Bytes), agent.AttachmentBytesMax+1
-	switch response, broken := c.Do(ctx, r); {
-	case broken != nil && broken.barred:
-		return nil, channels.FetchError{Reason: broken.Reason}
-	case broken != nil: // Its reason would tell the chat of the gateway's network.
-		return nil, channels.FetchError{Reason: "the connection to " + service + " failed or was too slow", Passing: true}
-	case response.Status != http.StatusOK:
-		passing := response.Status >= 500 || response.Status == http.StatusTooManyRequests
-		return nil, channels.FetchError{Reason: fmt.Sprintf("%s did not hand it over (HTTP %d)", service, response.Status), Passing: passing}
-	case len(response.Body) > agent.AttachmentBytesMax:
-		return nil, channels.TooLarge(agent.AttachmentBytesMax)
-	default:
-		return response.Body, nil
-	}
 }

@@ -28,10 +28,14 @@ func Unreachable(service, reason string) *Trouble {
 		Detail: "cannot reach " + service + " (" + reason + "); trying again; if it lasts, check the network and api_url"}}
 }
 
+// Deaf is a trouble through which replies can still go out.
+func Deaf(detail string, pause time.Duration) *Trouble {
+	return &Trouble{Health: channels.Health{State: channels.Degraded, Detail: detail}, Pause: pause}
+}
+
 // Unstorable is the trouble of an [channels.Inbox.Accept] that failed.
 func Unstorable(err error) *Trouble {
-	return &Trouble{Health: channels.Health{State: channels.Degraded,
-		Detail: "cannot store incoming messages (" + err.Error() + "); they are asked for again; check the state directory's disk"}}
+	return Deaf("cannot store incoming messages ("+err.Error()+"); they are asked for again; check the state directory's disk", 0)
 }
 
 // Misconfigured is a trouble that only the operator can mend. The detail says how.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/channels"
+	"github.com/holdfast-gateway/holdfast/channels/platform"
 )
 
 // reader turns Slack's messages into the host's.
@@ -19,13 +19,12 @@ func (r reader) inbound(m *message) channels.Inbound {
 	at := m.place()
 	text, mentioned := r.plain(m.Text)
 	text = channels.Slashed(text)
-	command, _ := session.ParseCommand(text)
 
 	in := channels.Inbound{
 		ID:   r.self.scope() + ":" + m.Chat + ":" + m.TS,
 		Time: stampOf(m.TS).time(),
 		Chat: at.Chat, Thread: at.Thread, Group: !at.direct(),
-		Addressed: mentioned || m.press || command != "" || m.ParentUser == r.self.User,
+		Addressed: mentioned || m.press || channels.IsCommand(text) || m.ParentUser == r.self.User,
 		SenderID:  m.User, SenderName: r.names[m.User],
 		Text:        text,
 		Attachments: attachments(m.Files),
@@ -92,26 +91,17 @@ func (r reader) readable(target, label string) string {
 	return label + " (" + target + ")"
 }
 
-func escape(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;")
-}
-
-func unescape(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "&lt;", "<"), "&gt;", ">"), "&amp;", "&")
-}
+// These are Slack's only escapes.
+var (
+	escape   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
+	unescape = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">").Replace
+)
 
 func attachments(files []file) (all []agent.Attachment) {
 	for _, f := range files {
-		kind := agent.Document
-		switch family, _, _ := strings.Cut(f.MediaType, "/"); {
-		case f.Subtype == "slack_audio":
+		kind := platform.KindOf(f.MediaType)
+		if f.Subtype == "slack_audio" {
 			kind = agent.Voice
-		case family == "image":
-			kind = agent.Photo
-		case family == "audio":
-			kind = agent.Audio
-		case family == "video":
-			kind = agent.Video
 		}
 		all = append(all, agent.Attachment{Ref: f.ID, Kind: kind, Name: f.Name, MediaType: f.MediaType, Bytes: f.Bytes})
 	}

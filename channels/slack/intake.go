@@ -83,7 +83,7 @@ func (c *connection) startReads(ctx context.Context) {
 		if !ok {
 			return
 		}
-		c.spawn(func() { post(ctx, c.findings, c.find(ctx, fill, at)) })
+		c.crew.Aside(func() { post(ctx, c.findings, c.find(ctx, fill, at)) })
 	}
 }
 

@@ -2,9 +2,6 @@ package slack
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
-	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -37,8 +34,7 @@ type connection struct {
 
 	arrivals chan arrival
 	findings chan finding
-	tasks    sync.WaitGroup
-	abort    context.CancelCauseFunc
+	crew     *platform.Crew // ends with the connection
 }
 
 // Listen keeps a socket open, and reads from history what came while none was.
@@ -77,32 +73,19 @@ func (l *listener) connect(ctx context.Context, up func()) *platform.Trouble {
 			"unless they are left from a lost connection, another program uses its app_token and takes a share of the messages")
 	}
 
-	ctx, c.abort = context.WithCancelCause(ctx)
-	defer c.tasks.Wait()
-	defer c.abort(nil)
+	c.crew = platform.NewCrew(ctx, l.log)
+	defer c.crew.Stop() //nolint:errcheck // serve has the cause
+	ctx = c.crew.Context()
 	c.adopt(ctx, socket)
 	c.beginBackfill()
 	up()
 	return c.serve(ctx)
 }
 
-// spawn runs a task that ends with the connection. A panic in it ends only the connection.
-func (c *connection) spawn(task func()) {
-	c.tasks.Go(func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				c.log.WithField("stack", string(debug.Stack())).Error("the Slack adapter panicked")
-				c.abort(fmt.Errorf("panic: %v", cause))
-			}
-		}()
-		task()
-	})
-}
-
 func (c *connection) adopt(ctx context.Context, socket *websocket.Conn) {
 	c.socket, c.proved = socket, time.Now()
-	c.spawn(func() { c.receive(ctx, socket) })
-	c.spawn(func() { c.watch(ctx, socket) })
+	c.crew.Aside(func() { c.receive(ctx, socket) })
+	c.crew.Aside(func() { c.watch(ctx, socket) })
 }
 
 // serve stores what comes, live and from history, until the connection ends.

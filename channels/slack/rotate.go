@@ -48,7 +48,7 @@ func (c *connection) rotate(ctx context.Context) *platform.Trouble {
 	if c.ping(prompt, old) != nil {
 		c.beginBackfill()
 	}
-	c.spawn(func() {
+	c.crew.Aside(func() {
 		platform.Sleep(ctx, c.patience.hold+c.patience.ping) // What it has brought is acknowledged by then.
 		_ = old.CloseNow()
 	})

@@ -55,6 +55,8 @@ var _ interface {
 	channels.Settler
 	channels.Fetcher
 	channels.FileSender
+	channels.Marker
+	channels.Prober
 } = (*adapter)(nil)
 
 // New returns the adapter for an app in one workspace. It is a [channels.Factory].
@@ -67,9 +69,8 @@ func New(account config.Channel, log logrus.FieldLogger) (channels.Adapter, erro
 		return nil, errors.New("app_token is not a Slack app-level token: " + appTokenCure)
 	}
 
-	apiURL := cmp.Or(strings.TrimSpace(account.APIURL), apiURLDefault)
-	api, err := url.Parse(strings.TrimRight(apiURL, "/"))
-	if err != nil || api.Host == "" || api.Scheme != "http" && api.Scheme != "https" || strings.ContainsAny(apiURL, "@?#") {
+	api, ok := platform.ParseBase(cmp.Or(strings.TrimSpace(account.APIURL), apiURLDefault))
+	if !ok {
 		return nil, errors.New("api_url is not the address of Slack's Web API: " +
 			"give a scheme, a host and a path, as in " + apiURLDefault + ", or leave it out")
 	}
@@ -89,7 +90,7 @@ func New(account config.Channel, log logrus.FieldLogger) (channels.Adapter, erro
 }
 
 func isToken(token, prefix string) bool {
-	return strings.HasPrefix(token, prefix) && !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
+	return strings.HasPrefix(token, prefix) && platform.IsToken(token)
 }
 
 // Rates returns a message a second in a chat, and 300 a minute in all.

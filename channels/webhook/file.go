@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"strings"
 
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/channels"
+	"github.com/holdfast-gateway/holdfast/channels/platform"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -27,17 +27,8 @@ func (c *contents) UnmarshalText(text []byte) (err error) {
 }
 
 func (f file) attachment(id persistence.BlobID) agent.Attachment {
-	kind := agent.Document
-	switch family, _, _ := strings.Cut(strings.ToLower(f.MediaType), "/"); family {
-	case "image":
-		kind = agent.Photo
-	case "audio":
-		kind = agent.Audio
-	case "video":
-		kind = agent.Video
-	}
 	return agent.Attachment{
-		Ref: string(id), Kind: kind, Bytes: int64(len(f.Data)),
+		Ref: string(id), Kind: platform.KindOf(f.MediaType), Bytes: int64(len(f.Data)),
 		Name: agent.Clip(f.Name, fieldBytesMax), MediaType: agent.Clip(f.MediaType, fieldBytesMax),
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/channels"
 )
@@ -105,10 +104,9 @@ func checkID(field, id string) error {
 
 // inbound returns the message as the host takes it, less its files.
 func (m message) inbound(id string, now time.Time) channels.Inbound {
-	command, _ := session.ParseCommand(m.Text)
 	return channels.Inbound{
 		ID: id, Time: now,
-		Chat: cmp.Or(m.Chat, m.Sender), Thread: m.Thread, Group: m.Group, Addressed: m.Addressed || command != "",
+		Chat: cmp.Or(m.Chat, m.Sender), Thread: m.Thread, Group: m.Group, Addressed: m.Addressed || channels.IsCommand(m.Text),
 		SenderID: m.Sender, SenderName: agent.Clip(m.Name, fieldBytesMax),
 		Text: m.Text, Quote: m.Quote,
 	}
