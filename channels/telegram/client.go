@@ -26,8 +26,8 @@ func newClient(account config.Channel, apiURL, token string) *client {
 	_, secret, _ := strings.Cut(token, ":")
 	return &client{
 		Client: platform.NewClient(account, secret),
-		prefix: strings.TrimRight(apiURL, "/") + "/bot" + token + "/",
-		files:  strings.TrimRight(apiURL, "/") + "/file/bot" + token + "/",
+		prefix: apiURL + "/bot" + token + "/",
+		files:  apiURL + "/file/bot" + token + "/",
 		secret: secret,
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -19,6 +18,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/channels"
+	"github.com/holdfast-gateway/holdfast/channels/platform"
 	"github.com/holdfast-gateway/holdfast/config"
 )
 
@@ -53,9 +53,8 @@ func New(account config.Channel, log logrus.FieldLogger) (channels.Adapter, erro
 			"as the bot's number, a colon, then letters, digits, - and _")
 	}
 
-	apiURL := cmp.Or(strings.TrimSpace(account.APIURL), apiURLDefault)
-	base, err := url.Parse(apiURL)
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" || strings.ContainsAny(apiURL, "@?#") {
+	base, ok := platform.ParseBase(cmp.Or(strings.TrimSpace(account.APIURL), apiURLDefault))
+	if !ok {
 		return nil, errors.New("api_url is not the address of a Bot API server: " +
 			"give a scheme, a host and at most a path, as in " + apiURLDefault + ", or leave it out")
 	}
@@ -63,9 +62,9 @@ func New(account config.Channel, log logrus.FieldLogger) (channels.Adapter, erro
 	fingerprint := sha256.Sum256([]byte(token))
 	return &adapter{
 		log:      log,
-		polls:    newClient(account, apiURL, token),
-		sends:    newClient(account, apiURL, token),
-		sides:    newClient(account, apiURL, token),
+		polls:    newClient(account, base.String(), token),
+		sends:    newClient(account, base.String(), token),
+		sides:    newClient(account, base.String(), token),
 		official: strings.EqualFold("https://"+base.Hostname(), apiURLDefault),
 		scope:    botID + "." + hex.EncodeToString(fingerprint[:4]),
 	}, nil

@@ -53,28 +53,23 @@ func isPicture(file *delivery.File) bool {
 	return slices.Contains([]string{"image/jpeg", "image/png", "image/webp"}, file.MediaType)
 }
 
-// form returns an upload's body, without copying the file. Its end lies behind a gate.
+// form returns an upload's body, whose end lies behind a gate.
 func form(out delivery.Outbound, field string, last *gate) *platform.Body {
-	var frame bytes.Buffer // takes every write
-	writer, to := multipart.NewWriter(&frame), addressOf(out.Route)
+	file := &platform.Body{Bytes: int64(len(out.Data)), Open: func() io.Reader { return io.MultiReader(bytes.NewReader(out.Data), last) }}
 
-	_ = writer.WriteField("chat_id", to.Chat)
-	if to.Thread != 0 {
-		_ = writer.WriteField("message_thread_id", decimal(to.Thread))
-	}
-	if field == "document" && isPicture(out.Part.File) {
-		_ = writer.WriteField("disable_content_type_detection", "true") // or WebP may become a sticker
-	}
-	// The server takes a name in plain UTF-8, and undoes percent escapes in it.
-	escape := strings.NewReplacer("%", "%25", `"`, "%22", `\`, "%5C", "\r", "%0D", "\n", "%0A")
-	_, _ = writer.CreateFormFile(field, escape.Replace(cmp.Or(out.Part.File.Name, "file")))
-	split := frame.Len()
-	_ = writer.Close()
-
-	head, tail := frame.Bytes()[:split], frame.Bytes()[split:]
-	return &platform.Body{MediaType: writer.FormDataContentType(), Bytes: int64(frame.Len() + len(out.Data)), Open: func() io.Reader {
-		return io.MultiReader(bytes.NewReader(head), bytes.NewReader(out.Data), last, bytes.NewReader(tail))
-	}}
+	return platform.Form(func(writer *multipart.Writer) {
+		to := addressOf(out.Route)
+		_ = writer.WriteField("chat_id", to.Chat)
+		if to.Thread != 0 {
+			_ = writer.WriteField("message_thread_id", decimal(to.Thread))
+		}
+		if field == "document" && isPicture(out.Part.File) {
+			_ = writer.WriteField("disable_content_type_detection", "true") // or WebP may become a sticker
+		}
+		// The server takes a name in plain UTF-8, and undoes percent escapes in it.
+		escape := strings.NewReplacer("%", "%25", `"`, "%22", `\`, "%5C", "\r", "%0D", "\n", "%0A")
+		_, _ = writer.CreateFormFile(field, escape.Replace(cmp.Or(out.Part.File.Name, "file")))
+	}, file)
 }
 
 // gate is an empty stretch of a body. An upload that breaks before it is surely not
