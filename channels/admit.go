@@ -27,9 +27,7 @@ func (h *host) admit(tx *tx, message Inbound) bool {
 	case role == "" && !message.Group:
 		h.greetStranger(tx, route, message)
 		return true
-	case role == "", message.Group && !message.Addressed && h.settings.NeedsMention():
-		return false
-	case message.Group && !h.settings.HearsInGroup(route.StableChat(), message.SenderID):
+	case role == "", !hears(h.settings, route.StableChat(), message):
 		return false
 	case empty && message.Unreadable == "":
 		return false
@@ -69,6 +67,11 @@ func (h *host) admit(tx *tx, message Inbound) bool {
 		session.Send(&tx.Writes, session.ChatName(h.settings.AgentFor(route.StableChat()), route), input)
 	}
 	return true
+}
+
+// hears is false for talk in a group that is not for the bot.
+func hears(settings config.Channel, chat string, message Inbound) bool {
+	return !message.Group || (message.Addressed || !settings.NeedsMention()) && settings.HearsInGroup(chat, message.SenderID)
 }
 
 // Secondhand returns attachments that their sender only passes on. A voice note becomes

@@ -48,7 +48,5 @@ func (a *account) ignores(message Inbound) bool {
 	if wired == nil || paired == nil {
 		return false
 	}
-	return roleOf(wired.settings, *paired, message.SenderID) == "" ||
-		message.Group && !message.Addressed && wired.settings.NeedsMention() ||
-		message.Group && !wired.settings.HearsInGroup(message.Chat, message.SenderID)
+	return roleOf(wired.settings, *paired, message.SenderID) == "" || !hears(wired.settings, message.Chat, message)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -90,4 +91,17 @@ func (l listener) unseen(ctx context.Context, messages []Inbound) ([]Inbound, er
 		}
 	}
 	return fresh, nil
+}
+
+// idBytesMax bounds the ids of a message, which become parts of keys.
+const idBytesMax = 255
+
+// storable reports whether a message can be admitted. One that cannot would fail its whole batch, again and again.
+func (m Inbound) storable() bool {
+	for _, id := range []string{m.Chat, m.Thread, m.SenderID} {
+		if len(id) > idBytesMax || strings.ContainsRune(id, 0) {
+			return false
+		}
+	}
+	return m.Chat != "" && m.ID != "" && len(m.ID) <= 3*idBytesMax
 }

@@ -1,7 +1,6 @@
 package cron
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -200,11 +199,3 @@ func (m *machine) Agenda() actors.Agenda {
 	}
 	return agenda
 }
-
-// worker has only facts to hear.
-type worker struct {
-	*Service
-	address persistence.Address
-}
-
-func (worker) Run(context.Context, none) none { return none{} }

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sirupsen/logrus"
-
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/actors/task"
@@ -155,29 +153,4 @@ func (m *machine) post(tx *tx, text string, asOf time.Time) string {
 	// In the session's name, so that a failure is heard even once the job is gone.
 	from := delivery.Origin{Kind: session.KindName, Name: string(j.Session)}
 	return m.service.deliveries.QueueFor(&tx.Writes, from, *j.Origin.Route, text, asOf)
-}
-
-// fact is something that a job has committed, for the log and the metrics.
-type fact interface{ observe(worker) }
-
-type (
-	runOver Run
-	paused  struct{}
-)
-
-func (w worker) Observe(f fact) { f.observe(w) }
-
-func (w worker) log() *logrus.Entry {
-	return w.runtime.Log.WithFields(logrus.Fields{"subsystem": "cron", "tenant": w.address.Tenant, "job": w.address.Name})
-}
-
-func (f runOver) observe(w worker) {
-	w.runtime.Metrics.CronRuns.WithLabelValues(string(f.Outcome)).Add(float64(max(f.Slots, 1)))
-	if state := task.State(f.Outcome); state == task.Failed || state == task.TimedOut || state.Unfinished() {
-		w.log().WithFields(logrus.Fields{"run": f.Number, "outcome": f.Outcome, "reason": f.Summary}).Warn("a run did not succeed")
-	}
-}
-
-func (paused) observe(w worker) {
-	w.log().Warn("paused a job that keeps failing; `holdfast cron resume` starts it again")
 }

@@ -42,6 +42,25 @@ func (t Text) Cut(unitsMax, spansMax int) []Text {
 	return pieces
 }
 
+// CutToFit is [Text.Cut] for a platform that counts its markup too: a piece is cut again until it fits.
+func (t Text) CutToFit(unitsMax, spansMax int, fits func(Text) bool) (pieces []Text) {
+	const unitsMin = 16
+	for _, piece := range t.Cut(unitsMax, spansMax) {
+		switch units := Units(piece.Plain); {
+		case fits(piece):
+			pieces = append(pieces, piece)
+		case units <= unitsMin: // Only an address can be too long by now.
+			pieces = append(pieces, Text{Plain: piece.Plain})
+			for _, span := range piece.Spans {
+				pieces = append(pieces, Text{Plain: span.URL}.CutToFit(unitsMax, spansMax, fits)...)
+			}
+		default:
+			pieces = append(pieces, piece.CutToFit(max(units*3/4, unitsMin), spansMax, fits)...)
+		}
+	}
+	return pieces
+}
+
 // piece trims as platforms do, so that they never move text under its spans. The
 // indentation of code stays: a span that starts there protects it.
 func (t Text) piece(start, end int, spans []Span) Text {

@@ -3,24 +3,10 @@ package channels
 import (
 	"fmt"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
 )
-
-// idBytesMax bounds the ids of a message, which become parts of keys.
-const idBytesMax = 255
-
-// storable reports whether a message can be admitted. One that cannot would fail its whole batch, again and again.
-func (m Inbound) storable() bool {
-	for _, id := range []string{m.Chat, m.Thread, m.SenderID} {
-		if len(id) > idBytesMax || strings.ContainsRune(id, 0) {
-			return false
-		}
-	}
-	return m.Chat != "" && m.ID != "" && len(m.ID) <= 3*idBytesMax
-}
 
 // split keeps a panic out of the step of the session that has a reply, which is then sent as it is.
 func (a *account) split(adapter Adapter, markdown string) []delivery.Part {
