@@ -22,8 +22,8 @@ type Cap struct {
 // Reached reports whether no more calls are made.
 func (c Cap) Reached() bool { return c.Used >= c.Limit }
 
-// Near reports whether owners should hear of it.
-func (c Cap) Near() bool { return c.Used >= warnAt*c.Limit }
+// near reports whether owners should hear of it.
+func (c Cap) near() bool { return c.Used >= warnAt*c.Limit }
 
 // ID is the same until the period ends or the limit changes.
 func (c Cap) ID() string { return fmt.Sprint(c.Key, " ", c.Period, " ", c.Limit) }

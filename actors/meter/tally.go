@@ -120,7 +120,7 @@ func (t *Tally) add(line Line) {
 // Close finishes a bill that is about to be recorded.
 func (t *Tally) Close(bill *Bill) {
 	for _, c := range t.Caps() {
-		if c.Near() {
+		if c.near() {
 			bill.Warnings = append(bill.Warnings, c)
 			t.log(c)
 		}

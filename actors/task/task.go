@@ -59,9 +59,6 @@ type Actor struct {
 	Name string `json:"name"`
 }
 
-// Self returns the actor that is stepping.
-func Self(w *actors.Writes) Actor { return Actor{Kind: w.Self().Kind, Name: w.Self().Name} }
-
 // Task is an entry in the ledger.
 type Task struct {
 	ID     string `json:"id"`
@@ -105,7 +102,8 @@ func endedKey(id string) persistence.Key { return persistence.NewKey("task", "en
 
 // Open enters a task in the ledger, as part of its owner's step.
 func Open(w *actors.Writes, id string, sort Type, label string, runner Actor) Task {
-	t := Task{ID: id, Type: sort, Label: Label(label), State: Queued, Owner: Self(w), Runner: runner, Created: w.Now}
+	owner := Actor{Kind: w.Self().Kind, Name: w.Self().Name}
+	t := Task{ID: id, Type: sort, Label: Label(label), State: Queued, Owner: owner, Runner: runner, Created: w.Now}
 	t.write(w)
 	return t
 }

@@ -26,7 +26,7 @@ const retryMs = 2000;
 const commandPattern = /^\s*\/(new|reset|stop|status|resend|recover|retry|approve|deny|compact|model|help|start)(\s|$)/i;
 
 /** Returns the command that a text begins with, if any. */
-export const commandOf = (/** @type {string} */ text) => commandPattern.exec(text)?.[1].toLowerCase();
+const commandOf = (/** @type {string} */ text) => commandPattern.exec(text)?.[1].toLowerCase();
 
 export const unsent = (/** @type {Letter} */ letter) => letter.state === "queued" || letter.state === "sending";
 
