@@ -36,14 +36,15 @@ func TooLarge(limit int64) FetchError {
 
 // Fetch makes one try to download an attachment that came in on a channel.
 func (as *Accounts) Fetch(ctx context.Context, tenant persistence.Tenant, channel string, attachment agent.Attachment) ([]byte, error) {
-	fetcher, err := as.get(tenant, channel).fetcher(ctx, attachment)
+	a := as.get(tenant, channel)
+	fetcher, err := a.fetcher(ctx, attachment)
 	if err != nil {
 		return nil, err
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, fetchTime)
 	defer cancel()
-	switch data, err := fetcher.Fetch(ctx, attachment); {
+	switch data, err := a.fetch(ctx, fetcher, attachment); {
 	case err != nil && ctx.Err() != nil:
 		return nil, FetchError{Reason: "the download did not finish in time", Passing: true}
 	case err != nil:

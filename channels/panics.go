@@ -1,11 +1,13 @@
 package channels
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/agent"
 )
 
 // split keeps a panic out of the step of the session that has a reply, which is then sent as it is.
@@ -22,6 +24,16 @@ func (a *account) call(method string, do func() delivery.Outcome) (outcome deliv
 		}
 	}()
 	return do()
+}
+
+// fetch keeps a panic from restarting the session that the attachment is for, again and again.
+func (a *account) fetch(ctx context.Context, fetcher Fetcher, attachment agent.Attachment) (_ []byte, err error) {
+	defer func() {
+		if a.notePanic("Fetch", recover()) {
+			err = FetchError{Reason: "the download met a bug; the gateway's log has the cause"}
+		}
+	}()
+	return fetcher.Fetch(ctx, attachment)
 }
 
 // panicShownFor is how long a channel that is otherwise up shows a panic.

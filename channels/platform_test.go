@@ -101,6 +101,8 @@ func (ableAdapter) Fetch(ctx context.Context, attachment agent.Attachment) ([]by
 	case "endless":
 		<-ctx.Done()
 		return nil, ctx.Err()
+	case "panic":
+		panic("a bug")
 	case "huge":
 		return make([]byte, agent.AttachmentBytesMax+1), nil
 	}

@@ -95,9 +95,10 @@ func (as *Accounts) Gesture(ctx context.Context, tenant persistence.Tenant, rout
 	case wired == nil, wired.settings.Paced() && !a.pacer.spare(route.Chat, wired.adapter.Rates(route.Chat), text != ""):
 		return delivery.Outcome{Status: delivery.Transient, Reason: "the account has no room for it now"}
 	case text == "":
-		return wired.adapter.Typing(ctx, route)
+		return a.call("Typing", func() delivery.Outcome { return wired.adapter.Typing(ctx, route) })
 	default:
-		return wired.adapter.Send(ctx, delivery.Outbound{Route: route, Part: delivery.Part{Text: text}})
+		out := delivery.Outbound{Route: route, Part: delivery.Part{Text: text}}
+		return a.call("Send", func() delivery.Outcome { return wired.adapter.Send(ctx, out) })
 	}
 }
 
@@ -116,6 +117,6 @@ func (as *Accounts) Preview(ctx context.Context, tenant persistence.Tenant, draf
 	case !a.currentHealth().State.sends(), wired.settings.Paced() && !a.pacer.plenty(chat, wired.adapter.Rates(chat)):
 		return delivery.Outcome{Status: delivery.Transient, Reason: "the account has no room for it now"}
 	default:
-		return previewer.Preview(ctx, draft)
+		return a.call("Preview", func() delivery.Outcome { return previewer.Preview(ctx, draft) })
 	}
 }
