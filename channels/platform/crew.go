@@ -9,7 +9,7 @@ import (
 	"github.com/sirupsen/logrus"
 )
 
-// Crew is goroutines that end together, as soon as one returns or panics.
+// Crew is goroutines that end together, as soon as one panics, or one of [Crew.Go]'s returns.
 type Crew struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
