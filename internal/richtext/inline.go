@@ -5,6 +5,7 @@ import (
 	"html"
 	"net/url"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
@@ -131,7 +132,7 @@ func (w *writer) link(target, title string, label func()) {
 // webAddress reports whether target is safe to hide, and one that platforms accept.
 // Other schemes can ping a user or start an app.
 func webAddress(target string) bool {
-	if len(target) > urlBytesMax {
+	if len(target) > urlBytesMax || strings.ContainsFunc(target, unicode.IsControl) { // url.Parse lets one pass after a #.
 		return false
 	}
 	u, err := url.Parse(target)

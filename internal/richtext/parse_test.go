@@ -55,6 +55,7 @@ func TestParse(t *testing.T) {
 		{"image", "![cat](https://x.org/a.png)", "{a https://x.org/a.png:cat}"},
 		{"link to a user", "[you](tg://user?id=1)", "you (tg://user?id=1)"},
 		{"link to a file", "[main](/src/main.go) [x](http://localhost:1)", "main (/src/main.go) x (http://localhost:1)"},
+		{"link with a line end", "[a](https://x.org/#&#10;b)", "a (https://x.org/#\nb)"},
 		{"link to mail", "[a@x.org](mailto:a@x.org) [me](mailto:a@x.org)", "a@x.org me (a@x.org)"},
 		{"bare addresses", "<https://x.org> https://x.org/a_b_c", "https://x.org https://x.org/a_b_c"},
 		{"definitions", "a[^1] [b][2]\n\n[^1]: note\n[2]: https://x.org", "a[^1] [b][2]\n\n[^1]: note\n[2]: https://x.org"},
