@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,7 +100,7 @@ func withAddresses(part delivery.Part) string {
 	text := part.Text
 	for _, row := range block.Elements {
 		for _, run := range row.Elements {
-			if !strings.Contains(text, run.URL) {
+			if run.URL != "" && !slices.Contains(strings.Fields(text), run.URL) {
 				text += "\n" + run.URL
 			}
 		}

@@ -65,6 +65,11 @@ func TestRefusedBlocksLoseTheirStylesAndThenTheirButtons(t *testing.T) {
 	require.Equal(t, "See this.\nhttps://example.org", w.shown(w.ann.Chat)[0].Text)
 }
 
+func TestAnAddressOutlastsRefusedBlocksEvenIfItStartsAnother(t *testing.T) {
+	part := new(adapter).Split("[page](https://a.b/c) on [the *site*](https://a.b)")[0]
+	require.Equal(t, "page on the site\nhttps://a.b/c\nhttps://a.b", reshape(part, "invalid_blocks")[0].Text)
+}
+
 func TestARefusedStatusDelaysNoMessage(t *testing.T) {
 	w := setup(t)
 	thread := w.thread()
