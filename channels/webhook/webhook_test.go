@@ -32,9 +32,10 @@ func TestASecretThatCouldBeGuessedIsRefusedWithTheCure(t *testing.T) {
 
 func TestRandomSecretsAreTaken(t *testing.T) {
 	for i := range 5000 {
-		_, err := New(config.Channel{Token: secretOf(string(rune(i))) + "\r\n"}, nil)
-		require.NoError(t, err)
+		require.Empty(t, weakness(secretOf(string(rune(i)))))
 	}
+	_, err := New(config.Channel{Token: secretOf("pasted") + "\r\n"}, nil)
+	require.NoError(t, err)
 }
 
 func TestAnAddressThatCannotBePostedToIsRefused(t *testing.T) {

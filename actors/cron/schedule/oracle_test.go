@@ -46,11 +46,13 @@ func randomColumn(r *rand.Rand, low, high, near, starsInTen int) column {
 type job struct{ minute, hour, day, month, weekday column }
 
 func (j job) matches(clock time.Time) bool {
-	byDate, byWeekday := slices.Contains(j.day.values, clock.Day()), slices.Contains(j.weekday.values, int(clock.Weekday()))
+	if !slices.Contains(j.minute.values, clock.Minute()) || !slices.Contains(j.hour.values, clock.Hour()) {
+		return false
+	}
+	_, month, day := clock.Date()
+	byDate, byWeekday := slices.Contains(j.day.values, day), slices.Contains(j.weekday.values, int(clock.Weekday()))
 	onDay := byDate && byWeekday || (byDate || byWeekday) && j.day.text != "*" && j.weekday.text != "*"
-
-	return onDay && slices.Contains(j.month.values, int(clock.Month())) &&
-		slices.Contains(j.hour.values, clock.Hour()) && slices.Contains(j.minute.values, clock.Minute())
+	return onDay && slices.Contains(j.month.values, int(month))
 }
 
 // watch looks at the clock once a minute, and notes when the job is due.
