@@ -1,6 +1,8 @@
 package acp
 
 import (
+	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,4 +23,25 @@ func TestALineThatIsNotTheProtocolIsAnsweredAndSpoilsNoOther(t *testing.T) {
 		require.Contains(t, answers.String(), want)
 		require.Equal(t, 1, strings.Count(answers.String(), "\n"))
 	}
+}
+
+func FuzzEachLineIsPassedOnOrAnswered(f *testing.F) {
+	f.Add("\ufeff{\"id\":1,\"method\":\"initialize\"}\r\n\n[1]\n{\"id\":{\"a\": 1},\"method\":5}\nnull\n{")
+
+	f.Fuzz(func(t *testing.T, input string) {
+		var output strings.Builder
+		require.NoError(t, screen(strings.NewReader(input), &output, &output))
+
+		want := 0
+		for line := range strings.Lines(input) {
+			if strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")) != "" {
+				want++
+			}
+		}
+		lines := slices.Collect(strings.Lines(output.String()))
+		require.Len(t, lines, want)
+		for _, line := range lines {
+			require.True(t, line[0] == '{' && json.Valid([]byte(line)), line)
+		}
+	})
 }

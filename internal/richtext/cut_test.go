@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/holdfast-gateway/holdfast/internal/richtext/richtexttest"
 )
 
 func TestCut(t *testing.T) {
@@ -46,43 +48,52 @@ func checkCut(t *testing.T, text Text, unitsMax, spansMax int) {
 
 	var all strings.Builder
 	for _, piece := range text.Cut(unitsMax, spansMax) {
-		require.False(t, blank(piece.Plain))
-		require.LessOrEqual(t, Units(piece.Plain), unitsMax)
-		require.LessOrEqual(t, len(piece.Spans), spansMax)
+		if blank(piece.Plain) || Units(piece.Plain) > unitsMax || len(piece.Spans) > spansMax {
+			t.Fatalf("%+v is blank, or over %d units or %d spans", piece, unitsMax, spansMax)
+		}
 		checkSpans(t, piece)
 		all.WriteString(piece.Plain)
 	}
-	require.Equal(t, visible(text.Plain), visible(all.String()))
+	require.Equal(t, richtexttest.Visible(text.Plain), richtexttest.Visible(all.String()))
 }
 
+// checkSpans is called for every piece, so it builds a message only for a failure.
 func checkSpans(t *testing.T, text Text) {
-	t.Helper()
-	require.True(t, utf8.ValidString(text.Plain))
-
+	if !utf8.ValidString(text.Plain) {
+		t.Fatalf("%q is not UTF-8", text.Plain)
+	}
 	var open []Span
 	for i, span := range text.Spans {
-		require.True(t, 0 <= span.Start && span.Start < span.End && span.End <= len(text.Plain), "bounds of %v", span)
-		require.True(t, utf8.ValidString(text.Plain[span.Start:span.End]))
-		require.True(t, i == 0 || text.Spans[i-1].Start <= span.Start, "order")
+		switch {
+		case span.Start < 0 || span.Start >= span.End || span.End > len(text.Plain) || !utf8.ValidString(text.Plain[span.Start:span.End]):
+			t.Fatalf("%v is no stretch of %q", span, text.Plain)
+		case i > 0 && text.Spans[i-1].Start > span.Start:
+			t.Fatalf("%v are out of order", text.Spans)
+		}
 
 		for len(open) > 0 && open[len(open)-1].End <= span.Start {
 			open = open[:len(open)-1]
 		}
 		for _, outer := range open {
-			require.True(t, span.End <= outer.End, "%v crosses %v", span, outer)
-			require.NotContains(t, []Style{span.Style, Code, Pre}, outer.Style)
+			if span.End > outer.End || outer.Style == span.Style || outer.Style == Code || outer.Style == Pre {
+				t.Fatalf("%v cannot lie in %v", span, outer)
+			}
 		}
 		open = append(open, span)
 	}
 }
 
-func visible(s string) string {
-	return strings.Map(func(r rune) rune {
-		if blank(string(r)) {
-			return -1
-		}
-		return r
-	}, s)
+var numberedWord = regexp.MustCompile(`w\d+w`)
+
+func requireWordsKept(t *testing.T, markdown string, text Text) {
+	t.Helper()
+	kept := text.Plain
+	for _, span := range text.Spans {
+		kept += span.URL + span.Language
+	}
+	for _, want := range numberedWord.FindAllString(markdown, -1) {
+		require.Contains(t, kept, want, "of %q", markdown)
+	}
 }
 
 func TestNoWordIsLostInAnyMixOfMarks(t *testing.T) {
@@ -91,7 +102,6 @@ func TestNoWordIsLostInAnyMixOfMarks(t *testing.T) {
 		"![", "](https://x.org)", "]: ", ` "`, `"`, "<", ">", "\n> ", "\n- ", "\n  - ", "\n1. ", "- [x] ", "\n# ", "\n---\n",
 		"|", "\n|-|-|\n", "|\n-|\n", `\`, "&amp;", "<!--", "中文：", "👨‍👩‍👧", "🇨🇳", "e\u0301", "\x00", "\xff",
 	}
-	word := regexp.MustCompile(`w\d+w`)
 
 	for seed := range uint64(1500) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -103,13 +113,7 @@ func TestNoWordIsLostInAnyMixOfMarks(t *testing.T) {
 		}
 
 		text := Parse(markdown.String())
-		kept := text.Plain
-		for _, span := range text.Spans {
-			kept += span.URL + span.Language
-		}
-		for _, want := range word.FindAllString(markdown.String(), -1) {
-			require.Contains(t, kept, want, "seed %d: %q", seed, markdown.String())
-		}
+		requireWordsKept(t, markdown.String(), text)
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { checkCut(t, text, 8+random.IntN(100), 8) })
 	}
 }
@@ -120,5 +124,22 @@ func FuzzParseAndCut(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, markdown string, units uint8) {
 		checkCut(t, Parse(markdown), 2+int(units), 8)
+	})
+}
+
+// FuzzNoWordIsLost makes a word of its own of each w.
+func FuzzNoWordIsLost(f *testing.F) {
+	f.Add("# w\n> - **w *w* `w`** [w](https://x.w \"w\")\n\n```w w\n  w\n```\n|w|w|\n|-|:-:|\n|w|w|w\n\n[w]: w\n<w>\n1.\t- [x] ![w](w)")
+	f.Add(strings.Repeat("*w* ", 200) + "\n     w\\\n\fw &amp;w")
+
+	f.Fuzz(func(t *testing.T, shape string) {
+		var markdown strings.Builder
+		for i, between := range strings.Split(shape, "w") {
+			if i > 0 {
+				fmt.Fprintf(&markdown, "w%dw", i)
+			}
+			markdown.WriteString(between)
+		}
+		requireWordsKept(t, markdown.String(), Parse(markdown.String()))
 	})
 }
