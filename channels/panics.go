@@ -1,26 +1,14 @@
 package channels
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors/delivery"
+	"github.com/holdfast-gateway/holdfast/agent"
 )
-
-// idBytesMax bounds the ids of a message, which become parts of keys.
-const idBytesMax = 255
-
-// storable reports whether a message can be admitted. One that cannot would fail its whole batch, again and again.
-func (m Inbound) storable() bool {
-	for _, id := range []string{m.Chat, m.Thread, m.SenderID} {
-		if len(id) > idBytesMax || strings.ContainsRune(id, 0) {
-			return false
-		}
-	}
-	return m.Chat != "" && m.ID != "" && len(m.ID) <= 3*idBytesMax
-}
 
 // split keeps a panic out of the step of the session that has a reply, which is then sent as it is.
 func (a *account) split(adapter Adapter, markdown string) []delivery.Part {
@@ -36,6 +24,16 @@ func (a *account) call(method string, do func() delivery.Outcome) (outcome deliv
 		}
 	}()
 	return do()
+}
+
+// fetch keeps a panic from restarting the session that the attachment is for, again and again.
+func (a *account) fetch(ctx context.Context, fetcher Fetcher, attachment agent.Attachment) (_ []byte, err error) {
+	defer func() {
+		if a.notePanic("Fetch", recover()) {
+			err = FetchError{Reason: "the download met a bug; the gateway's log has the cause"}
+		}
+	}()
+	return fetcher.Fetch(ctx, attachment)
 }
 
 // panicShownFor is how long a channel that is otherwise up shows a panic.
