@@ -1,16 +1,15 @@
 package media
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/tetratelabs/wazero"
+
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 // codeCache is a folder for one compiled module, or "" for none.
@@ -28,7 +27,7 @@ func (c codeCache) use(compile func(wazero.CompilationCache) error) error {
 	seal := filepath.Join(string(c), "sha256")
 	want, _ := os.ReadFile(seal) // With no seal, nothing matches.
 	for _, path := range c.files() {
-		if sum, err := sumOf(path); err == nil && sum == string(want) {
+		if sum, err := disk.SumFile(path); err == nil && sum == string(want) {
 			continue
 		}
 		if err := os.Remove(path); err != nil {
@@ -50,7 +49,7 @@ func (c codeCache) use(compile func(wazero.CompilationCache) error) error {
 		if slices.Contains(before, path) {
 			continue
 		}
-		if sum, err := sumOf(path); err == nil {
+		if sum, err := disk.SumFile(path); err == nil {
 			_ = os.WriteFile(seal, []byte(sum), 0o600) // The code is in memory whether or not this works.
 		}
 	}
@@ -64,16 +63,4 @@ func (c codeCache) files() []string {
 		names[i] = filepath.Join(string(c), name)
 	}
 	return names
-}
-
-func sumOf(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }

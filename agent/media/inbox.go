@@ -12,10 +12,10 @@ import (
 	"os"
 	"path"
 	"strings"
-	"syscall"
 	"unicode"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
@@ -94,7 +94,7 @@ func save(scope agent.Scope, name fileName, t tag, data []byte) (string, error) 
 			target = fmt.Sprintf("%s-%d%s", stem, next, name.extension)
 			continue
 		}
-		return target, cmp.Or(err, syncFolder(root, inbox), syncFolder(root, "."))
+		return target, cmp.Or(err, disk.SyncParents(root, target))
 	}
 	return "", fs.ErrExist
 }
@@ -103,13 +103,8 @@ func save(scope agent.Scope, name fileName, t tag, data []byte) (string, error) 
 // The next try has the same draft, and so clears it away.
 func create(root *os.Root, target, draft string, data []byte) error {
 	_ = root.Remove(draft)
-	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-
-	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
+	err := disk.Create(root.OpenFile, draft, 0o600, bytes.NewReader(data))
+	if err == nil {
 		err = root.Rename(draft, target)
 	}
 	if err != nil {
@@ -120,24 +115,16 @@ func create(root *os.Root, target, draft string, data []byte) error {
 
 // holds says that name is a plain file with exactly these bytes.
 func holds(root *os.Root, name string, data []byte) bool {
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := disk.OpenPlain(root.OpenFile, name)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(data)) {
+	if info, err := file.Stat(); err != nil || info.Size() != int64(len(data)) {
 		return false
 	}
 
 	stored := make([]byte, len(data))
 	_, err = io.ReadFull(file, stored)
 	return err == nil && bytes.Equal(stored, data)
-}
-
-func syncFolder(root *os.Root, name string) error {
-	folder, err := root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(folder.Sync(), folder.Close())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/sandbox"
 )
 
@@ -99,20 +100,5 @@ func (w *writer) replace(p place, old fs.FileInfo, data []byte) error {
 	if err := file.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	return p.syncFolders()
-}
-
-// syncFolders makes the file's name durable, and that of any folder made for it.
-func (p place) syncFolders() error {
-	for name := p.name; name != "."; {
-		name = filepath.Dir(name)
-		dir, err := p.root.Open(asFolder(name))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return disk.SyncParents(p.root, p.name)
 }

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -86,7 +86,8 @@ func (a *Reader) unpackFiles(u *unpacker, dir string) (err error) {
 		}
 	}
 	// The folder above may be new as well.
-	return errors.Join(syncDir(dir), syncDir(filepath.Join(dir, "..")), syncDir(filepath.Join(dir, "..", "..")))
+	sync := func(up string) error { return disk.SyncFolder(os.OpenFile, filepath.Join(dir, up)) }
+	return errors.Join(sync("."), sync(".."), sync("../.."))
 }
 
 func openEmpty(dir string) (*os.Root, error) {
@@ -197,22 +198,13 @@ func (u *unpacker) finish(file *os.File, name string, mode fs.FileMode, modified
 }
 
 func (u *unpacker) requireRoom(size int64) error {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(u.root.Name(), &disk); err != nil {
+	free, err := disk.Free(u.root.Name())
+	if err != nil {
 		return err
 	}
-	free := int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // The types differ between systems.
 	if size > free-freeBytesMin {
 		return fmt.Errorf("%w: %s has %d MiB free, and needs %d for the next file; free some space on its disk",
 			persistence.ErrDiskFull, u.root.Name(), free>>20, size>>20+freeBytesMin>>20)
 	}
 	return nil
-}
-
-func syncDir(name string) error {
-	dir, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
 
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/keyring"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/internal/stores"
@@ -55,14 +55,11 @@ func (s Source) Clone(ctx context.Context, dir string) error {
 }
 
 func requireRoom(dir string, bytes int64) error {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(dir, &disk); err != nil {
-		return err
-	}
-	if free := int64(disk.Bavail) * int64(disk.Bsize); free < bytes { //nolint:unconvert // Its type differs on macOS.
+	free, err := disk.Free(dir)
+	if err == nil && free < bytes {
 		return fmt.Errorf("a copy of the store needs %d MiB, and %d are free; make room on the state's disk", bytes>>20, free>>20)
 	}
-	return nil
+	return err
 }
 
 func copyKeyring(from, to string) error {

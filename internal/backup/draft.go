@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/holdfast-gateway/holdfast/internal/archive"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 // draftPrefix starts the name of a private folder in which a backup or a restore is built.
@@ -53,7 +54,7 @@ func (d *draft) publish(move func(from, to string) error) error {
 	if err := move(d.path(), d.target); err != nil {
 		return err
 	}
-	return syncPath(filepath.Dir(d.target))
+	return disk.SyncFolder(os.OpenFile, filepath.Dir(d.target))
 }
 
 func (d *draft) discard() {
@@ -81,12 +82,4 @@ func abandoned(name string) bool {
 	defer folder.Close()
 	content, _ := folder.Readdirnames(1)
 	return len(content) > 0 && unix.Flock(int(folder.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil
-}
-
-func syncPath(name string) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
 }

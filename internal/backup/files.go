@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/archive"
+	"github.com/holdfast-gateway/holdfast/internal/paths"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/internal/stores"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
@@ -87,7 +88,7 @@ func (p *filePlan) add(name, dir string) error {
 		return nil
 	}
 	// A workspace such as the operator's home has the state within it.
-	state, around := below(dir, p.stateDir)
+	state, around := paths.Below(dir, p.stateDir)
 	p.trees = append(p.trees, archive.Tree{Dir: dir, Name: name, Skip: func(at string) bool {
 		return isDraft(at) || isBackup(at) || isTenantCache(at) || around && at == path.Join(name, state)
 	}})
@@ -113,7 +114,7 @@ func (p *filePlan) addWorkspace(id string, cfg config.Config, skip bool) error {
 	}
 	at, held := p.find(dir)
 	if err != nil { // It has not been used yet.
-		at, held = below(cfg.StateDir, given)
+		at, held = paths.Below(cfg.StateDir, given)
 	}
 
 	switch top, _, _ := strings.Cut(at, "/"); {
@@ -136,7 +137,7 @@ const elsewherePrefix = "workspace-"
 // find returns where a folder is in the backup.
 func (p *filePlan) find(dir string) (at string, held bool) {
 	for _, tree := range p.trees {
-		if rest, found := below(tree.Dir, dir); found {
+		if rest, found := paths.Below(tree.Dir, dir); found {
 			return path.Join(tree.Name, rest), true
 		}
 	}
@@ -151,10 +152,4 @@ func (p *filePlan) freeName(name string) string {
 		}
 		name += "_"
 	}
-}
-
-// below returns the way from a folder to a path that is in it, or is it.
-func below(dir, inner string) (string, bool) {
-	rest, err := filepath.Rel(dir, inner)
-	return rest, err == nil && filepath.IsLocal(rest)
 }

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/archive"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/stores"
 )
 
@@ -123,12 +125,7 @@ func (h head) writeFiles(draft, dir string, to Target) error {
 		if len(content) == 0 {
 			continue
 		}
-		file, err := os.OpenFile(filepath.Join(draft, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(content)
-		if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		if err := disk.Create(os.OpenFile, filepath.Join(draft, name), 0o600, bytes.NewReader(content)); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/paths"
 )
 
 const statePlace = "state_dir"
@@ -22,7 +23,7 @@ const statePlace = "state_dir"
 func sharedPlaces(cfg *config.Config) map[string]string {
 	places := map[string]string{statePlace: cfg.StateDir}
 	for id, a := range cfg.Agents {
-		if rest, err := filepath.Rel(cfg.StateDir, a.Workspace); err != nil || !filepath.IsLocal(rest) {
+		if _, inside := paths.Below(cfg.StateDir, a.Workspace); !inside {
 			places["agents."+id+".workspace"] = a.Workspace
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
 )
 
@@ -100,9 +101,9 @@ func writeNew(path, text string) error {
 
 	return withStaging(root, func() error {
 		staged := filepath.Join(staging, "config")
-		if err := writeFile(root, staged, 0o600, strings.NewReader(text)); err != nil {
+		if err := disk.Create(root.OpenFile, staged, 0o600, strings.NewReader(text)); err != nil {
 			return err
 		}
-		return errors.Join(publish(root, staged, filepath.Base(path)), syncFolder(root, "."))
+		return errors.Join(publish(root, staged, filepath.Base(path)), disk.SyncFolder(root.OpenFile, "."))
 	})
 }

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
@@ -10,9 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 // writersMax is how many files or sessions are synced at once, so that they share the disk's flushes.
@@ -24,17 +24,6 @@ type copier struct {
 	from, to *os.Root // to is nil in a rehearsal, if there is no such folder yet
 	target   string   // the path of to
 	left     *notes
-}
-
-func openPlain(root *os.Root, name string) (*os.File, error) {
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.Join(errors.New(name+" is not a plain file"), file.Close())
-	}
-	return file, nil
 }
 
 // taken also counts a name that cannot be reached, as below a file.
@@ -62,17 +51,17 @@ func (c *copier) same(it item) bool {
 
 // contentDigest is empty for a file that cannot be read.
 func contentDigest(root *os.Root, name string) string {
-	file, err := openPlain(root, name)
+	file, err := disk.OpenPlain(root.OpenFile, name)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
 
-	hash := sha256.New()
-	if _, err := io.Copy(hash, io.LimitReader(file, folderBytesMax)); err != nil {
+	sum, err := disk.Sum(io.LimitReader(file, folderBytesMax))
+	if err != nil {
 		return ""
 	}
-	return string(hash.Sum(nil))
+	return sum
 }
 
 // copy returns once the items are synced under their names.
@@ -101,7 +90,7 @@ func (c *copier) copy(items []item) error {
 			}
 		}
 		for dir := range folders {
-			writers.Go(func() error { return syncFolder(c.to, dir) })
+			writers.Go(func() error { return disk.SyncFolder(c.to.OpenFile, dir) })
 		}
 		return writers.Wait()
 	})
@@ -123,7 +112,7 @@ func (c *copier) stage(it item, staged string) error {
 		}
 	}
 	for _, name := range folders {
-		if err := syncFolder(c.to, name); err != nil {
+		if err := disk.SyncFolder(c.to.OpenFile, name); err != nil {
 			return err
 		}
 	}
@@ -137,10 +126,10 @@ func (c *copier) stageNode(n node, staged string) error {
 	case n.link != "":
 		return c.to.Symlink(n.link, staged)
 	}
-	file, err := openPlain(c.from, n.name)
+	file, err := disk.OpenPlain(c.from.OpenFile, n.name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return writeFile(c.to, staged, 0o600|n.mode&0o100, io.LimitReader(file, folderBytesMax))
+	return disk.Create(c.to.OpenFile, staged, 0o600|n.mode&0o100, io.LimitReader(file, folderBytesMax))
 }

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -51,23 +50,6 @@ func publish(root *os.Root, staged, name string) error {
 		return err
 	}
 	return root.Rename(staged, name)
-}
-
-func writeFile(root *os.Root, name string, mode fs.FileMode, content io.Reader) error {
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
-func syncFolder(root *os.Root, name string) error {
-	folder, err := root.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // within reports whether a path, which need not exist, is a folder or below it once links are followed.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/paths"
 )
 
@@ -115,7 +116,7 @@ func (c *copier) examine(n *node) string {
 			return "it is a link that leaves its folder, or is absolute; copy what it points to"
 		}
 	case n.mode.IsRegular():
-		file, err := openPlain(c.from, n.name)
+		file, err := disk.OpenPlain(c.from.OpenFile, n.name)
 		if err != nil {
 			return "it cannot be read"
 		}

@@ -1,6 +1,7 @@
 package keyring
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 const formatVersion = 1
@@ -110,20 +112,17 @@ func (f file) read() (content, error) {
 
 // write replaces the file and syncs it, or leaves the old one.
 func (f file) write(c content) error {
-	draft, err := os.OpenFile(f.draft(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	text, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(draft).Encode(c), draft.Sync(), draft.Close()); err != nil {
-		return errors.Join(err, os.Remove(f.draft()))
+	if err := disk.Create(os.OpenFile, f.draft(), 0o600, bytes.NewReader(append(text, '\n'))); err != nil {
+		_ = os.Remove(f.draft()) // It may not have been made.
+		return err
 	}
 	if err := os.Rename(f.draft(), f.path()); err != nil {
 		return err
 	}
 
-	dir, err := os.Open(f.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return disk.SyncFolder(os.OpenFile, f.dir)
 }

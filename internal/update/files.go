@@ -1,15 +1,14 @@
 package update
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
+
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 // bytesMax bounds a download, and what an archive unpacks to.
@@ -17,33 +16,17 @@ const bytesMax = 1 << 30
 
 var errTooLarge = errors.New("it is over 1 GiB, which no release is")
 
-func digest(file io.ReaderAt) (string, error) {
-	hash := sha256.New()
-	_, err := io.Copy(hash, io.NewSectionReader(file, 0, math.MaxInt64))
-	return hex.EncodeToString(hash.Sum(nil)), err
-}
-
 // SumOf returns the SHA-256 of a file, which is what names a build.
-func SumOf(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return digest(file)
-}
+func SumOf(path string) (string, error) { return disk.SumFile(path) }
 
 // write makes a synced file that its owner can run.
 func write(path string, from io.Reader) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
-	if err != nil {
-		return err
+	limited := &io.LimitedReader{R: from, N: bytesMax + 1}
+	err := disk.Create(os.OpenFile, path, 0o700, limited)
+	if limited.N == 0 {
+		return errTooLarge
 	}
-	size, err := io.Copy(file, io.LimitReader(from, bytesMax+1))
-	if size > bytesMax {
-		err = errTooLarge
-	}
-	return errors.Join(err, file.Sync(), file.Close())
+	return err
 }
 
 // draftOf has a fixed name, so that the next try removes what a kill has left.
@@ -75,13 +58,5 @@ func place(from, to string) error {
 	if err := os.Rename(draft, to); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(to))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return disk.SyncFolder(os.OpenFile, filepath.Dir(to))
 }

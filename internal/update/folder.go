@@ -15,6 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 const (
@@ -83,7 +85,7 @@ func (f Folder) save(r Record) error {
 	if err != nil {
 		return fmt.Errorf("store the update's record: %w", err)
 	}
-	return syncDir(f.path())
+	return disk.SyncFolder(os.OpenFile, f.path())
 }
 
 func (f Folder) read(id string) (r Record, _ error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/backup"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
@@ -45,7 +46,7 @@ func NewLauncher(folder Folder, site Site, host service.Host, version string) *L
 			return "", err
 		}
 		defer image.Close()
-		return digest(image)
+		return disk.Sum(image)
 	})}
 }
 

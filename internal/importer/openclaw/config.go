@@ -7,11 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/paths"
 )
 
@@ -24,20 +24,8 @@ const (
 	includeKey      = "$include"
 )
 
-// openFile refuses, without waiting, what is not a plain file.
-func openFile(path string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.Join(fmt.Errorf("%s is not a plain file", path), file.Close())
-	}
-	return file, nil
-}
-
 func readText(path string) ([]byte, error) {
-	file, err := openFile(path)
+	file, err := disk.OpenPlain(os.OpenFile, path)
 	if err != nil {
 		return nil, err
 	}

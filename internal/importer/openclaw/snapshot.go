@@ -10,6 +10,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/vfs"
+
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 const copyTries = 3
@@ -60,7 +62,7 @@ func (s *snapshot) add(name, path string) error {
 	}
 	s.files[name] = out
 
-	in, err := openFile(path)
+	in, err := disk.OpenPlain(os.OpenFile, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 // inflatedBytesMax bounds one compressed event, or one archive.
@@ -101,7 +104,7 @@ func (w *window) readArchive(row *sqlite3.Stmt) error {
 		if filepath.Base(dir) == "agent" {
 			dir = filepath.Join(filepath.Dir(dir), "sessions")
 		}
-		file, err := openFile(filepath.Join(dir, "cold", filepath.Base(name)))
+		file, err := disk.OpenPlain(os.OpenFile, filepath.Join(dir, "cold", filepath.Base(name)))
 		if err != nil {
 			return err
 		}
