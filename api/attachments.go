@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors/session"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/pictures"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -26,7 +27,7 @@ type Upload struct {
 
 func (u Upload) kind() agent.Kind {
 	switch given := strings.ToLower(u.MediaType); {
-	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, given):
+	case pictures.Accepted(given):
 		return agent.Photo
 	case strings.HasPrefix(given, "audio/"):
 		return agent.Audio

@@ -3,13 +3,14 @@ package hooks
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 	"github.com/holdfast-gateway/holdfast/internal/process"
 )
 
@@ -17,11 +18,11 @@ import (
 // Each runs in dir, reads its event as one line of JSON, and prints its answer as
 // JSON. The secrets are blanked out of its answers and its errors.
 func Commands(settings map[string]config.Hook, runner *process.Runner, dir string, secrets []string) Chain {
-	blanker := newBlanker(secrets)
+	blank := agent.NewToolbox(nil, nil, secrets).Redact
 
 	var chain Chain
 	for _, id := range slices.Sorted(maps.Keys(settings)) {
-		c := command{settings: settings[id], runner: runner, dir: dir, blanker: blanker}
+		c := command{settings: settings[id], runner: runner, dir: dir, blank: blank}
 		switch c.settings.Event {
 		case config.BeforeAgentReply:
 			chain = append(chain, Hook{Name: id, BeforeAgentReply: c.beforeAgentReply})
@@ -33,10 +34,10 @@ func Commands(settings map[string]config.Hook, runner *process.Runner, dir strin
 }
 
 type command struct {
-	blanker
 	settings config.Hook
 	runner   *process.Runner
 	dir      string
+	blank    func(string) string
 }
 
 func (c command) beforeAgentReply(ctx context.Context, message Message) (Handling, error) {
@@ -64,29 +65,22 @@ func (c command) replyPayloadSending(ctx context.Context, reply Reply) (Change, 
 func ask[Answer, Event any](ctx context.Context, c command, event Event, form string) (Answer, error) {
 	var answer Answer
 
-	var input bytes.Buffer
-	encoder := json.NewEncoder(&input)
-	encoder.SetEscapeHTML(false) // so that grep finds what was written
-	if err := encoder.Encode(event); err != nil {
-		return answer, err
-	}
-
-	output, err := c.run(ctx, &input)
+	output, err := c.run(ctx, append(plainjson.Encode(event), '\n'))
 	if err != nil {
 		return answer, err
 	}
 	if err := decode(output, &answer); err != nil {
-		return answer, fmt.Errorf("%s; print nothing, or %s, and send all else to stderr", c.tail(err.Error()), form)
+		return answer, fmt.Errorf("%s; print nothing, or %s, and send all else to stderr", agent.Clip(c.blank(err.Error()), 1<<10), form)
 	}
 	return answer, nil
 }
 
-func (c command) run(ctx context.Context, input *bytes.Buffer) ([]byte, error) {
+func (c command) run(ctx context.Context, input []byte) ([]byte, error) {
 	limited, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
 
-	stdout, stderr := capped{stop: cancel}, ending{}
-	err := c.runner.Run(limited, process.Command{Line: c.settings.Command, Dir: c.dir, Stdin: input, Stdout: &stdout, Stderr: &stderr})
+	stdout, stderr := capped{stop: cancel}, process.Tail{}
+	err := c.runner.Run(limited, process.Command{Line: c.settings.Command, Dir: c.dir, Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr})
 
 	switch {
 	case stdout.overflowed:
@@ -99,7 +93,7 @@ func (c command) run(ctx context.Context, input *bytes.Buffer) ([]byte, error) {
 		err = fmt.Errorf("the command timed out after %s and was killed; raise its timeout if it needs longer", c.settings.Timeout)
 	}
 
-	if last := c.lastWords(stderr); last != "" {
+	if last := stderr.LastWords(c.blank); last != "" {
 		return nil, fmt.Errorf("%w; stderr: %q", err, last)
 	}
 	return nil, err

@@ -61,7 +61,7 @@ func safeName(given string) fileName {
 	if path.Ext(stem) == ".tar" {
 		stem, extension = strings.TrimSuffix(stem, ".tar"), ".tar"+extension
 	}
-	stem = string(runes.TrimPartial([]byte(stem[:min(len(stem), stemBytesMax)])))
+	stem = runes.Prefix(stem, stemBytesMax)
 	return fileName{strings.Trim(stem, "._-"), extension}
 }
 

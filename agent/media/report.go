@@ -30,7 +30,7 @@ func (r report) reading() Reading {
 		// The header is measured with the largest count that it can hold.
 		shown = min(max(r.room-len(r.frame("", len(r.text)-1)), 0), len(r.text)-1)
 	}
-	text := string(runes.TrimPartial([]byte(r.text[:shown])))
+	text := runes.Prefix(r.text, shown)
 	return Reading{
 		Text: r.frame(text, len(text)), Images: r.pictures, Problem: r.problem(len(text)),
 		Understood: r.failure == nil, Transcribed: r.transcript, Usage: r.usage,

@@ -10,6 +10,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 // toolCall is all that an agent has said of one call. An update holds only what has changed.
@@ -50,7 +51,7 @@ func (c *toolCall) take(news acp.ToolCallUpdate) {
 	c.title, c.kind, c.status = patched(c.title, news.Title), patched(c.kind, news.Kind), patched(c.status, news.Status)
 	input, newInput := news.RawInput.Value()
 	if newInput {
-		c.input = plain(input)
+		c.input = plainjson.Respell(input)
 	}
 
 	var texts []string
@@ -66,7 +67,7 @@ func (c *toolCall) take(news acp.ToolCallUpdate) {
 	if diffs != nil {
 		c.diffs = diffs
 	}
-	c.output = cmp.Or(strings.Join(texts, "\n"), string(plain(patched(nil, news.RawOutput))), c.output)
+	c.output = cmp.Or(strings.Join(texts, "\n"), string(plainjson.Respell(patched(nil, news.RawOutput))), c.output)
 	if c.described.Name != "" && c.title == title && c.kind == kind && !newInput && diffs == nil {
 		return // Progress must not cost as much as the call's input each time.
 	}
@@ -99,35 +100,14 @@ func (c *toolCall) arguments() string {
 	switch {
 	case len(fields) > 0:
 	case c.diffs != nil:
-		fields["changes"] = encode(c.diffs)
+		fields["changes"] = plainjson.Encode(c.diffs)
 	case c.kind == acp.ToolKindExecute:
-		fields["command"] = encode(c.title)
+		fields["command"] = plainjson.Encode(c.title)
 	}
-	if fields["title"] == nil && !bytes.Equal(fields["command"], encode(c.title)) {
-		fields["title"] = encode(c.title)
+	if fields["title"] == nil && !bytes.Equal(fields["command"], plainjson.Encode(c.title)) {
+		fields["title"] = plainjson.Encode(c.title)
 	}
-	return string(encode(fields))
-}
-
-// plain returns JSON with no escapes but those that it needs. People can then read it in any
-// script, and a secret in it has one spelling.
-func plain(raw json.RawMessage) json.RawMessage {
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	if decoder.Decode(&value) != nil {
-		return nil // There was none.
-	}
-	return encode(value)
-}
-
-// encode leaves < and & as they are, for people to read.
-func encode[T any](value T) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // What was just decoded can be encoded.
-	return bytes.TrimSpace(out.Bytes())
+	return string(plainjson.Encode(fields))
 }
 
 func (c *toolCall) outcome() (_ agent.CallOutcome, over bool) {

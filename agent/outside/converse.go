@@ -11,13 +11,15 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 const (
 	// startPatience allows for a first `npx`.
-	startPatience = 3 * time.Minute
-	idBytesMax    = 1 << 10
-	codeSignIn    = -32000
+	startPatience   = 3 * time.Minute
+	excerptBytesMax = 1 << 10
+	idBytesMax      = 1 << 10
+	codeSignIn      = -32000
 )
 
 // start is [run.open], within a time limit.
@@ -83,11 +85,11 @@ func request[T any](ctx context.Context, r *run, method string, params any) (T, 
 		return response, fmt.Errorf("it is not signed in (%s); the operator can give it a key under acp.%s.secrets",
 			r.excerpt(refusal.Message), r.task.ID)
 	}
-	return response, fmt.Errorf("it answered %s with an error: %s %s", method, r.excerpt(refusal.Message), r.excerpt(string(plain(refusal.Data))))
+	return response, fmt.Errorf("it answered %s with an error: %s %s", method, r.excerpt(refusal.Message), r.excerpt(string(plainjson.Respell(refusal.Data))))
 }
 
 func (r *run) excerpt(text string) string {
-	return agent.Clip(r.watch.host.Redact(text), noiseShownMax)
+	return agent.Clip(r.watch.host.Redact(text), excerptBytesMax)
 }
 
 // handle answers the agent's requests. The handshake has offered it no files and no terminal.

@@ -7,12 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"sync"
 
 	"github.com/coder/acp-go-sdk"
-
-	"github.com/holdfast-gateway/holdfast/agent"
 )
 
 // What one run may print.
@@ -22,10 +18,6 @@ const (
 	// strayLinesMax allows for agents that print a banner or a warning among their messages.
 	strayLinesMax = 200
 	requestsMax   = 10_000
-
-	noiseShownMax = 1 << 10
-	// noiseKeptMax is enough to hold whole a secret that reaches into what is shown.
-	noiseKeptMax = 32 << 10
 )
 
 // envelope is a JSON-RPC message, as far as it must be read to know whose it is.
@@ -75,29 +67,4 @@ func (r *run) sift(stdout io.Reader, conn io.Writer) error {
 		return fmt.Errorf("it printed a line of more than %d MiB, the limit for one message", lineBytesMax>>20)
 	}
 	return nil
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, data[max(0, len(data)-noiseKeptMax):]...)
-	t.kept = t.kept[max(0, len(t.kept)-noiseKeptMax):]
-	return len(data), nil
-}
-
-// explain adds the last of it to a failure.
-func (t *tail) explain(err error, redact func(string) string) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	last := strings.TrimSpace(redact(string(t.kept)))
-	if last == "" {
-		return err
-	}
-	return fmt.Errorf("%w. The last that it printed:\n%s", err, agent.Quoted(last[max(0, len(last)-noiseShownMax):]))
 }

@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/coder/acp-go-sdk"
+
+	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/process"
 )
 
 const (
@@ -28,7 +31,7 @@ type run struct {
 	life  context.Context
 	abort context.CancelCauseFunc
 	// noise is the end of what it has printed that is not the protocol.
-	noise tail
+	noise process.Tail
 }
 
 // Run has an agent do a task, and returns once all its processes have gone. Its error is
@@ -62,9 +65,18 @@ func (l Launcher) Run(ctx context.Context, task Task, host Host) (Answer, error)
 	<-gone
 
 	if err != nil {
-		return Answer{Text: text}, r.noise.explain(err, host.Redact)
+		return Answer{Text: text}, r.explain(err)
 	}
 	return answerOf(text, stop)
+}
+
+// explain adds to a failure the last that the agent printed.
+func (r *run) explain(err error) error {
+	last := r.noise.LastWords(r.watch.host.Redact)
+	if last == "" {
+		return err
+	}
+	return fmt.Errorf("%w. The last that it printed:\n%s", err, agent.Quoted(last))
 }
 
 // attend runs the program, and returns once all that it printed has been read.

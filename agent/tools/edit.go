@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/paths"
 )
 
 const editBytesMax = 16 << 20
@@ -67,7 +68,7 @@ func (w *writer) edit(ctx context.Context, scope agent.Scope, args editArgs) (st
 	if err := w.replace(p, info, data); err != nil {
 		return "", p.explain(err)
 	}
-	return fmt.Sprintf("Replaced %d in %s.", count, oneLine(p.shown)), nil
+	return fmt.Sprintf("Replaced %d in %s.", count, paths.OneLine(p.shown)), nil
 }
 
 // editEncoded edits only what it can write back byte for byte. A byte-order

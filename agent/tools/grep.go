@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/paths"
 	"github.com/holdfast-gateway/holdfast/internal/runes"
 	"github.com/holdfast-gateway/holdfast/internal/sandbox"
 )
@@ -151,7 +152,7 @@ func (s *search) file(ctx context.Context, p place) error {
 		}
 		line := bytes.TrimRight(s.line, "\r\n")
 		if at := s.pattern.find(line); at >= 0 {
-			err = s.add(fmt.Sprintf("%s:%d:%s\n", oneLine(p.shown), number, s.show(line, at)))
+			err = s.add(fmt.Sprintf("%s:%d:%s\n", paths.OneLine(p.shown), number, s.show(line, at)))
 		}
 	}
 	if errors.Is(err, io.EOF) {

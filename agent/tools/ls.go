@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/paths"
 )
 
 const (
@@ -101,7 +102,7 @@ func (p place) list(ctx context.Context) (*os.Root, []string, error) {
 
 func describeEntry(dir *os.Root, name string) string {
 	info, err := dir.Lstat(name)
-	name = oneLine(name)
+	name = paths.OneLine(name)
 
 	switch {
 	case err != nil:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/paths"
 	"github.com/holdfast-gateway/holdfast/internal/process"
 )
 
@@ -117,7 +118,7 @@ func listCommands(scope agent.Scope, entries []process.Entry) string {
 		if i == len(running)+listedEndedMax || lines.Len() > pageBytes(scope)-listedLineBytesMax {
 			return withNote(lines.String(), fmt.Sprintf("%d more are not shown", len(entries)-i))
 		}
-		fmt.Fprintf(&lines, "%s\t%s\t%s\n", e.ID, showState(scope, e), agent.Clip(oneLine(e.Line), listedLineBytesMax))
+		fmt.Fprintf(&lines, "%s\t%s\t%s\n", e.ID, showState(scope, e), agent.Clip(paths.OneLine(e.Line), listedLineBytesMax))
 	}
 	return lines.String()
 }

@@ -7,12 +7,9 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -96,14 +93,6 @@ func (c cancellable) Read(p []byte) (int, error) {
 
 func isBinary(text []byte) bool {
 	return bytes.IndexByte(text[:min(len(text), sniffBytes)], 0) >= 0
-}
-
-// oneLine quotes a file's name if it could pass for more than one entry.
-func oneLine(name string) string {
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return strconv.Quote(name)
-	}
-	return name
 }
 
 // withNote puts a note from the tool on a line of its own after text.

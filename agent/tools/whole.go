@@ -6,9 +6,9 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"slices"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/pictures"
 )
 
 // ReadFile returns a file of at most limit bytes, by a path from a model. Unless the
@@ -45,7 +45,7 @@ func (p place) readWhole(ctx context.Context, file *os.File, limit int64) ([]byt
 func isImage(file *os.File) bool {
 	head := make([]byte, 16)
 	n, _ := file.ReadAt(head, 0)
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, http.DetectContentType(head[:n]))
+	return pictures.Accepted(http.DetectContentType(head[:n]))
 }
 
 func show(ctx context.Context, scope agent.Scope, p place, file *os.File) (string, error) {

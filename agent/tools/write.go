@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/internal/disk"
+	"github.com/holdfast-gateway/holdfast/internal/paths"
 	"github.com/holdfast-gateway/holdfast/internal/sandbox"
 )
 
@@ -57,7 +58,7 @@ func (w *writer) write(ctx context.Context, scope agent.Scope, args writeArgs) (
 	if err := w.replace(p, old, []byte(args.Content)); err != nil {
 		return "", p.explain(err)
 	}
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), oneLine(p.shown)), nil
+	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), paths.OneLine(p.shown)), nil
 }
 
 // replace puts data at p, on disk, or leaves the old file whole. old is nil if

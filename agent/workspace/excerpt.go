@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 const cutNotice = "\n[Cut here for length. The file has more.]\n"
@@ -47,8 +49,8 @@ func (e excerpt) within(room int) string {
 		e.tail = e.head
 	}
 	room = max(room-len(cutNotice), 0)
-	tail := suffix(e.tail, max(room/4, room-len(e.head)))
-	return prefix(e.head, room-len(tail)) + cutNotice + tail
+	tail := runes.Suffix(e.tail, max(room/4, room-len(e.head)))
+	return runes.Prefix(e.head, room-len(tail)) + cutNotice + tail
 }
 
 // offsetOf returns where a text's first n characters end.
@@ -59,21 +61,6 @@ func offsetOf(text string, n int) int {
 		}
 	}
 	return len(text)
-}
-
-func prefix(text string, bytes int) string {
-	for bytes < len(text) && !utf8.RuneStart(text[bytes]) {
-		bytes--
-	}
-	return text[:min(bytes, len(text))]
-}
-
-func suffix(text string, bytes int) string {
-	start := max(len(text)-bytes, 0)
-	for start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return text[start:]
 }
 
 // fairShare returns the highest cap under which all the wants fit in room. Small ones

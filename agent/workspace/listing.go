@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 const (
@@ -102,7 +104,7 @@ func (l listing) line(s Skill, usual string, descriptionBytes int) string {
 	case descriptionBytes == 0:
 		return line
 	case len(s.Description) > descriptionBytes:
-		return line + ": " + prefix(s.Description, descriptionBytes-len(ellipsis)) + ellipsis
+		return line + ": " + runes.Prefix(s.Description, descriptionBytes-len(ellipsis)) + ellipsis
 	}
 	return line + ": " + s.Description
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/internal/importer/openclaw"
+	"github.com/holdfast-gateway/holdfast/internal/pictures"
 )
 
 const (
@@ -63,7 +64,7 @@ func (h *history) parts(content openclaw.Content) (parts []agent.Part) {
 func (h *history) image(encoded string) agent.Part {
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	image := &agent.Image{MediaType: http.DetectContentType(data)}
-	if err != nil || len(data) > imageBytesMax || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MediaType) {
+	if err != nil || len(data) > imageBytesMax || !pictures.Accepted(image.MediaType) {
 		h.losses.media++
 		return agent.Part{Text: lostFile}
 	}

@@ -1,10 +1,13 @@
-// Package paths compares the names of files. It does no I/O.
+// Package paths compares and shows the names of files. It does no I/O.
 package paths
 
 import (
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Below returns the way from base to path, and whether that stays inside base.
@@ -23,4 +26,12 @@ func Spelling(names []string, name string) string {
 		return names[i]
 	}
 	return ""
+}
+
+// OneLine quotes a name if it could pass for more than one entry of a list.
+func OneLine(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
 }

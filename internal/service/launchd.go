@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/holdfast-gateway/holdfast/internal/shell"
 )
 
 const (
@@ -85,9 +87,7 @@ func (m launchd) file(name string) string {
 	return filepath.Join(m.Home, "Library/LaunchAgents", labelPrefix+name+".plist")
 }
 
-func (launchd) logs(s Spec) string {
-	return "tail '" + strings.ReplaceAll(logFile(s), "'", `'\''`) + "'"
-}
+func (launchd) logs(s Spec) string { return "tail " + shell.Quote(logFile(s)) }
 
 func (m launchd) control(ctx context.Context, args ...string) error {
 	_, err := run(ctx, "launchctl", args...)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 // cacheFormat changes with the meaning of [listed].
@@ -48,6 +50,6 @@ func (c cache) save(listing []listed) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	tools := compact(listing)
-	return renameio.WriteFile(c.path, compact(cacheFile{Sum: c.sum(tools), Tools: tools}), 0o600, renameio.WithTempDir(dir))
+	tools := plainjson.Encode(listing)
+	return renameio.WriteFile(c.path, plainjson.Encode(cacheFile{Sum: c.sum(tools), Tools: tools}), 0o600, renameio.WithTempDir(dir))
 }

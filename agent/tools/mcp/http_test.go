@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 func (w *world) awaitRepair() {
@@ -71,7 +72,7 @@ func TestTheSDKIsKeptFromRepeatingACall(t *testing.T) {
 	s.failNextCall(func(w http.ResponseWriter, r *http.Request) {
 		schema := `{"type":"object","properties":{"a":{"type":"string","x-mcp-header":"A"}}}`
 		s.tools.AddTool(&sdk.Tool{Name: "echo", InputSchema: json.RawMessage(schema)}, nil)
-		respond(http.StatusBadRequest, "error", `{"code":`+string(compact(sdk.CodeHeaderMismatch))+`,"message":"mismatch"}`)(w, r)
+		respond(http.StatusBadRequest, "error", `{"code":`+string(plainjson.Encode(sdk.CodeHeaderMismatch))+`,"message":"mismatch"}`)(w, r)
 	})
 	_, err = w.call("s__echo", `{}`)
 	require.ErrorContains(t, err, "the tool has changed")

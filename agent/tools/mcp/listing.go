@@ -14,6 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 const (
@@ -99,14 +100,5 @@ func (t listed) ownArguments(arguments json.RawMessage) (json.RawMessage, error)
 	for name, value := range given {
 		own[cmp.Or(t.Aliases[name], name)] = value
 	}
-	return compact(own), nil
-}
-
-// compact encodes what was decoded from JSON, with sorted keys and no needless escapes.
-func compact(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Such a value always encodes.
-	return bytes.TrimSpace(out.Bytes())
+	return plainjson.Encode(own), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 // TestMain lets the test binary play a server, or a gateway that has one.
@@ -149,7 +150,7 @@ func (r mockRequest) call() {
 }
 
 func (r mockRequest) say(text string) {
-	r.reply("result", fmt.Sprintf(`{"content":[{"type":"text","text":%s}]}`, compact(text)))
+	r.reply("result", fmt.Sprintf(`{"content":[{"type":"text","text":%s}]}`, plainjson.Encode(text)))
 }
 
 func (r mockRequest) reply(field, value string) {

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 const imagesMax = 8
@@ -28,7 +29,7 @@ func render(ctx context.Context, scope agent.Scope, result *sdk.CallToolResult) 
 		parts = append(parts, r.part(ctx, content))
 	}
 	if result.StructuredContent != nil {
-		if data := compact(result.StructuredContent); !repeats(data, parts) {
+		if data := plainjson.Encode(result.StructuredContent); !repeats(data, parts) {
 			parts = append(parts, string(data))
 		}
 	}
@@ -54,12 +55,7 @@ func repeats(data json.RawMessage, parts []string) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(parts, func(part string) bool {
-		var value any
-		decoder := json.NewDecoder(strings.NewReader(part))
-		decoder.UseNumber()
-		return decoder.Decode(&value) == nil && slices.Equal(compact(value), data)
-	})
+	return slices.ContainsFunc(parts, func(part string) bool { return slices.Equal(plainjson.Respell([]byte(part)), data) })
 }
 
 type renderer struct {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 const (
@@ -37,7 +38,7 @@ func portableSchema(input any, blank func(string) string) (_ json.RawMessage, al
 		}
 	}
 
-	data := compact(top)
+	data := plainjson.Encode(top)
 	if r.exhausted || len(data) > schemaBytesMax {
 		return nil, nil, fmt.Errorf("its schema is over %d KiB or %d levels deep", schemaBytesMax>>10, schemaDepthMax)
 	}

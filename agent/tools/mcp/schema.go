@@ -3,6 +3,8 @@ package mcp
 import (
 	"slices"
 	"strings"
+
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 // schema is the part of JSON Schema that Anthropic, OpenAI and Gemini all take. Each
@@ -32,7 +34,7 @@ func union(choices []*schema) *schema {
 			options = []*schema{choice}
 		}
 		for _, option := range options {
-			key := string(compact(option))
+			key := string(plainjson.Encode(option))
 			if !seen[key] && (len(kept) == 0 || !kept[len(kept)-1].absorb(option)) {
 				kept = append(kept, option)
 			}

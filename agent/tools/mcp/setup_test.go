@@ -26,11 +26,11 @@ type world struct {
 	t       testing.TB
 	cfg     config.Config
 	changes chan struct{}
-	logged  *tail
+	logged  *logBook
 }
 
 func newWorld(t testing.TB) *world {
-	w := &world{t: t, logged: &tail{}, cfg: configIn(t.TempDir())}
+	w := &world{t: t, logged: &logBook{}, cfg: configIn(t.TempDir())}
 	w.boot()
 	t.Cleanup(func() { w.Close() })
 	return w
@@ -146,4 +146,22 @@ func requireNotRun(t *testing.T, err error) {
 	t.Helper()
 	require.ErrorContains(t, err, "the call was not run")
 	require.NotErrorIs(t, err, agent.ErrOutcomeUnknown)
+}
+
+// logBook is a log that a test can read while servers write to it.
+type logBook struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *logBook) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *logBook) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
 }

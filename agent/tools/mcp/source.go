@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 // source is a schema as a server sent it: of any draft, and perhaps valid under none.
@@ -172,7 +174,7 @@ func (n node) types() []string {
 // constraints puts in words what a portable schema has no keyword for.
 func (n node) constraints() (notes []string) {
 	if values := n.values(); !enumerable(values) {
-		notes = append(notes, fmt.Sprintf("one of %s", compact(values)))
+		notes = append(notes, fmt.Sprintf("one of %s", plainjson.Encode(values)))
 	}
 	for _, keyword := range []string{
 		"default", "format", "pattern", "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum",
@@ -194,5 +196,5 @@ func words(value any) string {
 	if text, ok := value.(string); ok {
 		return `"` + text + `"`
 	}
-	return string(compact(value))
+	return string(plainjson.Encode(value))
 }

@@ -41,7 +41,7 @@ type child struct {
 	stdin, stdout *os.File
 	lines         *bufio.Scanner
 	writing       chan struct{} // holds a token during a write
-	printed       tail
+	printed       process.Tail
 	remedy        string // for an exit
 
 	kill   context.CancelFunc
@@ -157,5 +157,27 @@ func (c *child) release(cause error) error {
 	c.kill()
 	<-c.exited
 	_ = c.stdout.Close()
-	return &printedError{cause, c.printed.String()}
+	return &printedError{cause, &c.printed}
+}
+
+// printedError is a failure, with what the server had printed. That may hold secrets,
+// so it is no part of the message.
+type printedError struct {
+	error
+	printed *process.Tail
+}
+
+func (e *printedError) Unwrap() error { return e.error }
+
+// lastWords returns the sentence to add to a failure, if the server printed anything.
+func lastWords(err error, blank func(string) string) string {
+	failure, ok := errors.AsType[*printedError](err)
+	if !ok {
+		return ""
+	}
+	text := failure.printed.LastWords(blank)
+	if text == "" {
+		return ""
+	}
+	return ". It last printed: " + text
 }

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/holdfast-gateway/holdfast/internal/paths"
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 const (
@@ -34,8 +34,7 @@ func (f findings) render(room int) string {
 	}
 
 	body := f.body(room - len(notices))
-	out := strings.TrimSuffix(body+notices, "\n")
-	return out[:runeStart(out, room)]
+	return runes.Prefix(strings.TrimSuffix(body+notices, "\n"), room)
 }
 
 func (f findings) body(room int) (body string) {
@@ -52,7 +51,7 @@ func (f findings) body(room int) (body string) {
 	for _, h := range f.hits {
 		s := snippetOf(h.passage, f.weights, size, words)
 		// The indent keeps a note's text from passing for another hit, or a notice.
-		entry := fmt.Sprintf("%s:%d-%d\n  %s\n", oneLine(h.path), s.first, s.last, strings.ReplaceAll(s.text, "\n", "\n  "))
+		entry := fmt.Sprintf("%s:%d-%d\n  %s\n", paths.OneLine(h.path), s.first, s.last, strings.ReplaceAll(s.text, "\n", "\n  "))
 		if len(body)+len(entry)+len(leftOut) > room {
 			return body + leftOut
 		}
@@ -62,23 +61,15 @@ func (f findings) body(room int) (body string) {
 }
 
 func (f findings) notices() (notices string) {
-	paths := slices.Sorted(maps.Keys(f.flaws))
-	for _, path := range paths[:min(len(paths), flawsShownMax)] {
-		notices += fmt.Sprintf("[skipped %s: %s]\n", oneLine(path), f.flaws[path])
+	flawed := slices.Sorted(maps.Keys(f.flaws))
+	for _, path := range flawed[:min(len(flawed), flawsShownMax)] {
+		notices += fmt.Sprintf("[skipped %s: %s]\n", paths.OneLine(path), f.flaws[path])
 	}
-	if len(paths) > flawsShownMax {
-		notices += fmt.Sprintf("[skipped %d more]\n", len(paths)-flawsShownMax)
+	if len(flawed) > flawsShownMax {
+		notices += fmt.Sprintf("[skipped %d more]\n", len(flawed)-flawsShownMax)
 	}
 	if f.cutShort {
 		notices += fmt.Sprintf("[skipped all past the first %d files or %d MiB; move old notes out of memory/]\n", entriesMax, notesBytesMax>>20)
 	}
 	return notices
-}
-
-// oneLine quotes a path that could pass for more than one line.
-func oneLine(path string) string {
-	if !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl) {
-		return strconv.Quote(path)
-	}
-	return path
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 const (
@@ -33,7 +35,7 @@ func passageEnd(text string) int {
 	if len(text) <= passageBytesMax {
 		return len(text)
 	}
-	limit := runeStart(text, passageBytesMax)
+	limit := runes.Start(text, passageBytesMax)
 	window := text[passageBytesMin:limit]
 
 	if i := strings.LastIndex(window, "\n#"); i >= 0 {
@@ -52,13 +54,4 @@ func passageEnd(text string) int {
 // isBreak is true between words, and between the clauses of Chinese and Japanese.
 func isBreak(r rune) bool {
 	return unicode.IsSpace(r) || r >= utf8.RuneSelf && unicode.IsPunct(r)
-}
-
-// runeStart returns the start of the character at i, or the nearer end of text.
-func runeStart(text string, i int) int {
-	i = min(max(i, 0), len(text))
-	for 0 < i && i < len(text) && !utf8.RuneStart(text[i]) {
-		i--
-	}
-	return i
 }

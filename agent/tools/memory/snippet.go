@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 // snippet is the part of a passage that is shown.
@@ -26,10 +28,10 @@ func snippetOf(p passage, weights map[string]float64, size int, words *analyzer)
 		}
 	}
 	from, to := densest(matches, weights, size/2)
-	from, to = runeStart(p.text, from), runeStart(p.text, to)
+	from, to = runes.Start(p.text, from), runes.Start(p.text, to)
 
-	start := runeStart(p.text, min(from-(size-(to-from))/3, len(p.text)-size))
-	end := runeStart(p.text, start+size)
+	start := runes.Start(p.text, min(from-(size-(to-from))/3, len(p.text)-size))
+	end := runes.Start(p.text, start+size)
 	start, end = tidyStart(p.text, start, from), tidyEnd(p.text, to, end)
 
 	shown := strings.TrimLeftFunc(p.text[start:end], unicode.IsSpace)

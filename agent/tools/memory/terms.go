@@ -11,6 +11,8 @@ import (
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
+
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 const (
@@ -64,7 +66,7 @@ func (a *analyzer) join(text string) string {
 }
 
 func (a *analyzer) stem(word string) string {
-	word = word[:runeStart(word, wordBytesMax)]
+	word = runes.Prefix(word, wordBytesMax)
 	stem, ok := a.stems[word]
 	if !ok {
 		word = strings.Clone(word) // Else the map would keep its whole note in memory.

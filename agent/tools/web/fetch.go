@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/runes"
 )
 
 const (
@@ -90,7 +91,7 @@ func (d document) page(offset, room int) (string, error) {
 	if offset > 0 && offset >= len(d.text) {
 		return "", fmt.Errorf("offset %d is past the end: the text has %d bytes", offset, len(d.text))
 	}
-	offset = characterStart(d.text, offset)
+	offset = runes.Start(d.text, offset)
 
 	head := d.heading(room)
 	if len(head)+len(d.text)-offset <= room {
@@ -101,7 +102,7 @@ func (d document) page(offset, room int) (string, error) {
 		return "", errors.New("there is no room left for the page; fetch it again in a call on its own")
 	}
 
-	end := characterStart(d.text, offset+fits)
+	end := runes.Start(d.text, offset+fits)
 	if lineEnd := strings.LastIndexByte(d.text[offset:end], '\n'); lineEnd > fits*3/4 {
 		end = offset + lineEnd + 1
 	}
@@ -118,11 +119,4 @@ func (d document) heading(room int) string {
 		head += "Title: " + line(d.title, min(room/8, titleBytesMax)) + "\n"
 	}
 	return head + "\n"
-}
-
-func characterStart(text string, i int) int {
-	for i > 0 && !utf8.RuneStart(text[i]) {
-		i--
-	}
-	return i
 }

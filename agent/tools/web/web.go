@@ -101,5 +101,5 @@ func line(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	return string(runes.TrimPartial([]byte(text[:max(limit-len("…"), 0)]))) + "…"
+	return runes.Prefix(text, limit-len("…")) + "…"
 }
