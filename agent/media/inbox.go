@@ -94,7 +94,10 @@ func save(scope agent.Scope, name fileName, t tag, data []byte) (string, error) 
 			target = fmt.Sprintf("%s-%d%s", stem, next, name.extension)
 			continue
 		}
-		return target, cmp.Or(err, disk.SyncParents(root, target))
+		if err = cmp.Or(err, disk.SyncParents(root, target)); err != nil {
+			return "", err
+		}
+		return target, nil
 	}
 	return "", fs.ErrExist
 }

@@ -135,11 +135,7 @@ func (r *Reader) save(scope agent.Scope, name fileName, t tag, data []byte) (str
 	lock.Lock()
 	defer lock.Unlock()
 
-	path, err := save(scope, name, t, data)
-	if err != nil {
-		return "", err
-	}
-	return path, nil
+	return save(scope, name, t, data)
 }
 
 func (r *Reader) understand(ctx context.Context, a agent.Attachment, format format, data []byte) (content, error) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -93,12 +92,4 @@ func (c cancellable) Read(p []byte) (int, error) {
 
 func isBinary(text []byte) bool {
 	return bytes.IndexByte(text[:min(len(text), sniffBytes)], 0) >= 0
-}
-
-// withNote puts a note from the tool on a line of its own after text.
-func withNote(text, note string) string {
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	return text + "[" + note + "]"
 }

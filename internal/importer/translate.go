@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,6 +59,21 @@ func (t *translation) general() {
 	}
 }
 
+func (t *translation) webSearch() {
+	search := t.root.At("tools", "web", "search")
+	if search.At("enabled").Off() || search.At("provider") != nil && search.At("provider").Text() != "brave" {
+		if search.At("provider") != nil {
+			t.notes.add("web search", "it was off, or not Brave's; see web.brave_key and web.searxng_url")
+		}
+		return
+	}
+	key := cmp.Or(t.root.At("plugins", "entries", "brave", "config", "webSearch", "apiKey"), search.At("apiKey"))
+	value := cmp.Or(t.secret(key, "BRAVE_API_KEY"), t.source.Variable("BRAVE_API_KEY"))
+	if key != nil || len(variablesIn(value)) == 0 {
+		t.file.Web.BraveKey = value
+	}
+}
+
 // secret returns a setting's or, if it cannot be had, a variable for the user to set.
 func (t *translation) secret(setting *openclaw.Setting, variable string) string {
 	value, err := t.source.Secret(setting)
@@ -109,4 +125,25 @@ func seconds(n float64) string {
 		return ""
 	}
 	return (time.Duration(n) * time.Second).String()
+}
+
+// shellLine returns a line for sh that runs exactly these words.
+func shellLine(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@") != "" {
+			quoted[i] = "'" + strings.NewReplacer("'", `'\''`, openclaw.LiteralDollar, "$''").Replace(word) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// pairs returns an object's values as NAME=value.
+func (t *translation) pairs(object *openclaw.Setting) (pairs []string) {
+	for _, name := range object.Keys() {
+		if value := t.secret(object.At(name), variableOf(name)); value != "" {
+			pairs = append(pairs, name+"="+value)
+		}
+	}
+	return pairs
 }

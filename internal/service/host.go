@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,8 +16,6 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/google/renameio/v2"
 )
 
 // Why there is no service to act on.
@@ -110,60 +107,6 @@ func (h Host) Plan(spec Spec) (*Service, error) {
 	}
 	_, err = m.render(spec)
 	return s, err
-}
-
-// Install writes the service's file and enables it, without starting it. If the manager
-// refuses a new one, no file stays.
-func (s *Service) Install(ctx context.Context) error {
-	_, absent := os.Lstat(s.File)
-	err := s.write(ctx)
-	if err != nil && absent != nil {
-		_ = os.Remove(s.File) // It may not have been written.
-	}
-	return err
-}
-
-func (s *Service) write(ctx context.Context) error {
-	text, err := s.manager.render(s.Spec)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(s.File), 0o755)
-	}
-	if err == nil {
-		err = renameio.WriteFile(s.File, []byte(text), 0o644, renameio.WithTempDir(filepath.Dir(s.File)), renameio.WithStaticPermissions(0o644))
-	}
-	if err != nil {
-		return needsRoot(err)
-	}
-	return s.manager.enable(ctx, s.Spec)
-}
-
-// stampPrefix starts the comment in which a service's file records its spec. So that
-// can be read back without the manager, and with no parser for either format.
-const stampPrefix = "installed-from:"
-
-func (s Spec) stamp() string {
-	fields := url.Values{
-		"name": {s.Name}, "user": {s.User}, "home": {s.Home}, "program": {s.Program},
-		"config": {s.Config}, "state": {s.StateDir}, "env": s.Env,
-	}
-	return stampPrefix + strings.NewReplacer("%2F", "/", "--", "-%2D").Replace(fields.Encode()) + "&" // No XML comment holds two dashes.
-}
-
-// read returns nil for a file that is not ours.
-func read(m manager, path string, system bool) *Service {
-	text, _ := os.ReadFile(path) // One that cannot be read has no stamp.
-	stamp := regexp.MustCompile(stampPrefix + `(\S+)`).FindSubmatch(text)
-	if stamp == nil {
-		return nil
-	}
-	fields, err := url.ParseQuery(string(stamp[1]))
-	if err != nil || m.file(fields.Get("name")) != path {
-		return nil
-	}
-	return &Service{Manager: m.name(), File: path, manager: m, Spec: Spec{
-		Name: fields.Get("name"), System: system, User: fields.Get("user"), Home: fields.Get("home"),
-		Program: fields.Get("program"), Config: fields.Get("config"), StateDir: fields.Get("state"), Env: fields["env"],
-	}}
 }
 
 // run returns what a manager's program prints.

@@ -10,7 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 // Exit statuses after which a manager does not start the gateway again.
@@ -130,4 +133,29 @@ func needsRoot(err error) error {
 		return fmt.Errorf("%w; a system service needs sudo", err)
 	}
 	return err
+}
+
+// Install writes the service's file and enables it, without starting it. If the manager
+// refuses a new one, no file stays.
+func (s *Service) Install(ctx context.Context) error {
+	_, absent := os.Lstat(s.File)
+	err := s.write(ctx)
+	if err != nil && absent != nil {
+		_ = os.Remove(s.File) // It may not have been written.
+	}
+	return err
+}
+
+func (s *Service) write(ctx context.Context) error {
+	text, err := s.manager.render(s.Spec)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(s.File), 0o755)
+	}
+	if err == nil {
+		err = renameio.WriteFile(s.File, []byte(text), 0o644, renameio.WithTempDir(filepath.Dir(s.File)), renameio.WithStaticPermissions(0o644))
+	}
+	if err != nil {
+		return needsRoot(err)
+	}
+	return s.manager.enable(ctx, s.Spec)
 }

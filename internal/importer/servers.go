@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,31 +18,6 @@ type serverEntry struct {
 	Agents  []string `yaml:"agents,omitempty,flow"`
 	Tools   []string `yaml:"tools,omitempty,flow"`
 	Timeout string   `yaml:"timeout,omitempty"`
-}
-
-func (t *translation) webSearch() {
-	search := t.root.At("tools", "web", "search")
-	if search.At("enabled").Off() || search.At("provider") != nil && search.At("provider").Text() != "brave" {
-		if search.At("provider") != nil {
-			t.notes.add("web search", "it was off, or not Brave's; see web.brave_key and web.searxng_url")
-		}
-		return
-	}
-	key := cmp.Or(t.root.At("plugins", "entries", "brave", "config", "webSearch", "apiKey"), search.At("apiKey"))
-	value := cmp.Or(t.secret(key, "BRAVE_API_KEY"), t.source.Variable("BRAVE_API_KEY"))
-	if key != nil || len(variablesIn(value)) == 0 {
-		t.file.Web.BraveKey = value
-	}
-}
-
-// pairs returns an object's values as NAME=value.
-func (t *translation) pairs(object *openclaw.Setting) (pairs []string) {
-	for _, name := range object.Keys() {
-		if value := t.secret(object.At(name), variableOf(name)); value != "" {
-			pairs = append(pairs, name+"="+value)
-		}
-	}
-	return pairs
 }
 
 func (t *translation) servers() {
