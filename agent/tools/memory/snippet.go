@@ -30,8 +30,8 @@ func snippetOf(p passage, weights map[string]float64, size int, words *analyzer)
 	from, to := densest(matches, weights, size/2)
 	from, to = runes.Start(p.text, from), runes.Start(p.text, to)
 
-	start := runes.Start(p.text, min(from-(size-(to-from))/3, len(p.text)-size))
-	end := runes.Start(p.text, start+size)
+	window := max(min(from-(size-(to-from))/3, len(p.text)-size), 0)
+	start, end := runes.Start(p.text, window), runes.Start(p.text, window+size)
 	start, end = tidyStart(p.text, start, from), tidyEnd(p.text, to, end)
 
 	shown := strings.TrimLeftFunc(p.text[start:end], unicode.IsSpace)
