@@ -16,6 +16,8 @@ const (
 	schemaDepthMax = 64 // a reference or a choice is a level too
 	// schemaStepsMax stops references that multiply, well past what fits the size.
 	schemaStepsMax = 50_000
+	// schemaReadBytesMax does the same for a large part, which counts each time that it is used.
+	schemaReadBytesMax = 4 << 20
 )
 
 // portableSchema rewrites a tool's input schema, and returns the arguments that it renamed.
@@ -77,7 +79,8 @@ func (r *rewriter) rewrite(value any, at trail) *schema {
 
 	description, _ := n["description"].(string)
 	if len(notes) > 0 {
-		description += " (" + strings.Join(notes, ", ") + ")"
+		words := " (" + strings.Join(notes, ", ") + ")"
+		description, r.readBytes = description+words, r.readBytes+len(words)
 	}
 	return union(choices).describe(agent.Clip(r.blank(description), descriptionBytesMax))
 }

@@ -68,8 +68,18 @@ func (s *Servers) start(id string, at address, forerunner *server) *server {
 			<-forerunner.gone // It may hold a lock or a port, and it shares the cache.
 		}
 		srv.keepConnected()
+		s.forget(srv)
 	})
 	return srv
+}
+
+// forget lets go of a server that has ended, unless another has its id by now.
+func (s *Servers) forget(srv *server) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest[srv.id] == srv {
+		delete(s.latest, srv.id)
+	}
 }
 
 // boxFor needs the lock. Commands share a box, and with it one count of the tenant's files.

@@ -74,7 +74,7 @@ type Servers struct {
 
 	mu      sync.Mutex
 	servers []*server          // those in the config, by id
-	latest  map[string]*server // the last to have had each id, in the config or not
+	latest  map[string]*server // the last to have had each id, in the config or still ending
 	agents  []string
 	offers  []offer
 	tools   []agent.Tool  // one for each offer

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"net/url"
 	"slices"
@@ -16,6 +15,7 @@ import (
 type source struct {
 	root      any
 	steps     int
+	readBytes int
 	exhausted bool // a limit was passed, so what was read is incomplete
 }
 
@@ -32,9 +32,7 @@ type trail struct {
 // that contains it keeps only its type.
 func (s *source) flatten(value any, at trail) (node, trail) {
 	own, flat := asNode(value), node{}
-	s.steps += 1 + len(own.list("enum"))
-	if at.depth++; at.depth > schemaDepthMax || s.steps > schemaStepsMax {
-		s.exhausted = true
+	if at.depth++; !s.afford(own, at) {
 		return node{}, at
 	}
 
@@ -48,16 +46,44 @@ func (s *source) flatten(value any, at trail) (node, trail) {
 		at.references = append(slices.Clip(at.references), reference)
 	}
 
-	below := at
+	below := trail{at.depth, slices.Clip(at.references)}
 	for _, part := range parts {
 		merged, way := s.flatten(part, at)
 		flat.merge(merged)
-		below.references = slices.Concat(below.references, way.references[len(at.references):])
+		below.references = append(below.references, way.references[len(at.references):]...)
 	}
 	flat.merge(own)
 	delete(flat, "$ref")
 	delete(flat, "allOf")
 	return flat, below
+}
+
+// afford counts the reading of a node, and reports whether that is within the limits.
+func (s *source) afford(n node, at trail) bool {
+	if !s.exhausted {
+		s.steps += 1 + len(n.list("enum"))
+		s.readBytes += weight(n, 2) + len(at.references)
+		s.exhausted = at.depth > schemaDepthMax || s.steps > schemaStepsMax || s.readBytes > schemaReadBytesMax
+	}
+	return !s.exhausted
+}
+
+// weight is about how many bytes so many levels of a value take.
+func weight(value any, levels int) int {
+	text, _ := value.(string)
+	bytes := 8 + len(text)
+	if levels == 0 {
+		return bytes
+	}
+
+	list, _ := value.([]any)
+	for _, item := range list {
+		bytes += weight(item, levels-1)
+	}
+	for key, member := range asNode(value) {
+		bytes += len(key) + weight(member, levels-1)
+	}
+	return bytes
 }
 
 // find follows a JSON pointer within the source. Nothing is ever fetched.
@@ -87,15 +113,18 @@ func asNode(value any) node {
 	return n
 }
 
-// merge adds another node's demands. Where they clash, the other's stand.
+// merge adds another node's demands. Where they clash, the other's stand. It changes the
+// lists that n has, so n must have started empty.
 func (n node) merge(other node) {
 	for keyword, value := range other {
 		switch keyword {
 		case "required":
-			n[keyword] = slices.Concat(n.list(keyword), other.list(keyword))
+			n[keyword] = append(n.list(keyword), other.list(keyword)...)
 		case "properties":
-			properties := node{}
-			maps.Copy(properties, asNode(n[keyword]))
+			properties := asNode(n[keyword])
+			if properties == nil {
+				properties = node{}
+			}
 			for name, property := range asNode(value) {
 				if earlier, has := properties[name]; has {
 					property = node{"allOf": []any{earlier, property}}
