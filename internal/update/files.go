@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
@@ -34,6 +35,23 @@ func draftOf(path string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".next")
 }
 
+func writeDraft(draft string, content io.Reader) error {
+	err := os.Remove(draft)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		err = write(draft, content)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; the gateway's user needs room in %s, and the right to write there", err, filepath.Dir(draft))
+	}
+	return nil
+}
+
+// checkPlace finds out whether [place] could write beside a path, and leaves nothing there.
+func checkPlace(path string) error {
+	defer os.Remove(draftOf(path))
+	return writeDraft(draftOf(path), strings.NewReader(""))
+}
+
 // place puts a copy of a program at a path, with one rename. A file that was there passes on its permissions.
 func place(from, to string) error {
 	source, err := os.Open(from)
@@ -43,12 +61,9 @@ func place(from, to string) error {
 	defer source.Close()
 
 	draft := draftOf(to)
-	if err := os.Remove(draft); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
 	defer os.Remove(draft)
-	if err := write(draft, source); err != nil {
-		return fmt.Errorf("%w; the gateway's user needs room in %s, and the right to write there", err, filepath.Dir(to))
+	if err := writeDraft(draft, source); err != nil {
+		return err
 	}
 	if old, err := os.Stat(to); err == nil {
 		if err := os.Chmod(draft, old.Mode().Perm()); err != nil {

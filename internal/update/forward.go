@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 )
 
 // Each step sets the next phase, or an outcome.
@@ -15,6 +16,8 @@ func (u *updater) prepare(ctx context.Context) {
 		u.Outcome = Refused
 	case u.New == u.Old:
 		u.Outcome = Current
+	case !u.check("folder", func() (string, error) { return filepath.Dir(u.Site.Program), checkPlace(u.Site.Program) }):
+		u.Outcome = Refused // Sooner than after a canary, which can take an hour.
 	default:
 		u.Phase = Canary
 	}

@@ -144,6 +144,20 @@ func TestNothingIsStoppedForTheBuildThatRunsOrWithNoWayBack(t *testing.T) {
 	})
 }
 
+func TestAProgramThatCannotBeReplacedIsRefusedBeforeTheCanary(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		// Unlike a folder's mode, this stops root too.
+		require.NoError(t, os.MkdirAll(draftOf(w.plan.Site.Program)+"/in the way", 0o700))
+
+		end := w.update()
+
+		require.Equal(t, Refused, end.Outcome)
+		require.Equal(t, Preparing, end.Phase)
+		require.Contains(t, end.Summary(), "the right to write there")
+		require.Equal(t, []string{"old", "old"}, []string{w.installed(), w.running})
+	})
+}
+
 func TestAnEditedConfigIsNoLongerTheOldBuildsToRead(t *testing.T) {
 	found, err := obstacle(Footprint{Format: 1, Config: "a"}, Footprint{Format: 1, Config: "b"}, nil)
 	require.Equal(t, Migrated, found)
