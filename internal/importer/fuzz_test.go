@@ -60,7 +60,7 @@ func FuzzHistory(f *testing.F) {
 		for i := range events {
 			window[i] = &events[i]
 		}
-		h := &history{images: map[*agent.Image][]byte{}, losses: &losses{}, zone: time.UTC}
+		h := &history{images: map[*agent.Image][]byte{}, losses: &losses{}, zone: time.UTC, blank: blanker(nil)}
 		h.read(openclaw.Transcript{Windows: [][]*openclaw.Event{window}})
 
 		var read agent.History
@@ -68,5 +68,48 @@ func FuzzHistory(f *testing.F) {
 			read.Add(entry)
 		}
 		requirePaired(t, text, read.Messages())
+	})
+}
+
+// Whatever a job says, it is left out, or is stored paused and with the interval that it had.
+func FuzzJobs(f *testing.F) {
+	f.Add(`{"name":"a","schedule":{"kind":"every","everyMs":60000,"anchorMs":5},"payload":{"kind":"agentTurn","message":"m","timeoutSeconds":9},
+		"delivery":{"channel":"telegram","to":"-5:topic:3","threadId":4}}`)
+	f.Add(`{"name":"b","schedule":{"kind":"cron","expr":"0 9 * * 1","tz":"Asia/Shanghai"},"payload":{"kind":"command","argv":["it's"],"cwd":"/","input":"$x"}}`)
+	f.Add(`{"name":"c","schedule":{"kind":"at","at":"2030-01-01T00:00:00Z"},"payload":{"kind":"systemEvent","text":"t"}}`)
+	f.Add(`{"name":"d","schedule":{"kind":"every","everyMs":18446744133710},"payload":{"kind":"agentTurn","message":"m"}}`)
+	f.Add(`{"name":"e","schedule":{"kind":"every","everyMs":60000,"anchorMs":900000000000000},"payload":{"kind":"agentTurn","message":"m"}}`)
+	f.Add(`{"name":"f","schedule":{"kind":"at","at":"9999-12-31T23:00:00-12:00"},"payload":{"kind":"systemEvent","text":"t"}}`)
+	var p *plan
+	f.Fuzz(func(t *testing.T, text string) {
+		if p == nil {
+			m := newMove(t, `{channels: {telegram: {botToken: "1:a", allowFrom: [7]}}, commands: {ownerAllowFrom: [7]}}`)
+			source, err := openclaw.Open(m.options.From)
+			require.NoError(t, err)
+			p, err = newPlan(source, m.options)
+			require.NoError(t, err)
+		}
+		var job openclaw.Job
+		if json.Unmarshal([]byte(text), &job) != nil {
+			return
+		}
+		commit, _, err := p.jobCommit(job, "id")
+		if err != nil {
+			return
+		}
+
+		var stored struct {
+			Job struct {
+				Paused   string
+				Schedule struct{ Every string }
+			}
+		}
+		require.NoError(t, json.Unmarshal(commit.Snapshot, &stored, json.MatchCaseInsensitiveNames(true)))
+		require.NotEmpty(t, stored.Job.Paused)
+		if job.Schedule.Kind == "every" {
+			every, err := time.ParseDuration(stored.Job.Schedule.Every)
+			require.NoError(t, err)
+			require.Equal(t, job.Schedule.EveryMS, every.Milliseconds())
+		}
 	})
 }

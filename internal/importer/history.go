@@ -21,11 +21,11 @@ type losses struct{ passing, abandoned, reasoning, media, cut, unknown int }
 // followed by exactly one result, and the model never starts reading between the two.
 type history struct {
 	session.Past
-	images  map[*agent.Image][]byte // yet to be stored
-	losses  *losses
-	zone    *time.Location
-	secrets []string
-	bytes   int // of its texts and images
+	images map[*agent.Image][]byte // yet to be stored
+	losses *losses
+	zone   *time.Location
+	blank  func(string) string
+	bytes  int // of its texts and images
 
 	now     time.Time
 	turn    string

@@ -22,11 +22,11 @@ const (
 	lostFile = "(A file came with this, and was not imported.)"
 )
 
-// blankable puts the longest first, since one may begin another.
-func blankable(secrets []string) []string {
+// blanker returns what takes secrets out of a text. It puts the longest first, since one may begin another.
+func blanker(secrets []string) func(string) string {
 	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < secretBytesLeast })
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return slices.Compact(secrets)
+	return agent.NewToolbox(nil, nil, secrets).Redact
 }
 
 // text returns nothing for what is blank, which some providers refuse.
@@ -34,9 +34,7 @@ func (h *history) text(text string) string {
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
-	for _, secret := range h.secrets {
-		text = strings.ReplaceAll(text, secret, "[secret]")
-	}
+	text = h.blank(text)
 	if h.bytes += len(text); len(text) > textBytesMax {
 		h.losses.cut++
 	}

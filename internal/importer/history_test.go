@@ -175,6 +175,16 @@ func TestSecretsThatAreNotCarriedAreBlankedToo(t *testing.T) {
 	require.Equal(t, "[secret] [secret] [secret] Llanfairpwllgwyngyll", m.contextTexts("main:api:openclaw-leak")[0])
 }
 
+func TestASecretIsBlankedAsJSONSpellsItInACall(t *testing.T) {
+	m := newRealMove(t)
+	m.write(m.theirs(".env"), "SCRIPTED_KEY=placeholder-model-key\n"+`DB_PASSWORD='place"holder\password'`)
+	m.addSession("leak", said("user", "log in"),
+		`{"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","id":"c","name":"exec","arguments":{"command":"db place\"holder\\password"}}]}}`)
+	m.run()
+
+	require.JSONEq(t, `{"command":"db [secret]"}`, m.entries("main:api:openclaw-leak")[1].Calls[0].Arguments)
+}
+
 func TestAnEventOfAnUnknownFormKeepsItsTextAndStopsNothing(t *testing.T) {
 	m := newRealMove(t)
 	m.addSession("odd", `{"type":"message","message":{"role":"user","__openclaw":{"senderId":7},

@@ -17,7 +17,11 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-const jobIDLength = 10
+const (
+	jobIDLength = 10
+	// centuryMS bounds an interval. Much more would overflow a duration.
+	centuryMS = 100 * 365 * 24 * 60 * 60 * 1000
+)
 
 func (r run) carryJobs(ctx context.Context) error {
 	for _, job := range r.source.State.Jobs {
@@ -114,6 +118,9 @@ func setSchedule(paused *cron.Paused, job openclaw.Job) error {
 	case "cron":
 		paused.Spec.Cron, paused.Spec.Zone = s.Cron, s.Zone
 	case "every":
+		if s.EveryMS < 0 || s.EveryMS > centuryMS || s.AnchorMS > 10*centuryMS {
+			return errors.New("its interval, or the time that it counts from, is out of range")
+		}
 		paused.Spec.Every = (time.Duration(s.EveryMS) * time.Millisecond).String()
 		if s.AnchorMS > 0 {
 			paused.Anchor = time.UnixMilli(s.AnchorMS)

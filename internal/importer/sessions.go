@@ -79,7 +79,7 @@ func (r run) readSessions(ctx context.Context, w *wave) (arrivals []*arrival, lo
 	if err != nil {
 		return nil, lost, err
 	}
-	secrets := blankable(slices.Concat(r.proposed.Secrets(), r.effective.Secrets(), r.source.KnownSecrets()))
+	blank := blanker(slices.Concat(r.proposed.Secrets(), r.effective.Secrets(), r.source.KnownSecrets()))
 
 	for _, from := range r.source.Agents {
 		if r.file.Agents[from.ID] == nil {
@@ -95,7 +95,7 @@ func (r run) readSessions(ctx context.Context, w *wave) (arrivals []*arrival, lo
 			if err != nil {
 				return nil, lost, err
 			}
-			h := &history{images: map[*agent.Image][]byte{}, losses: &lost, zone: zone, secrets: secrets}
+			h := &history{images: map[*agent.Image][]byte{}, losses: &lost, zone: zone, blank: blank}
 			h.read(transcript)
 			a := r.arrivalOf(from.ID, s, h)
 			if a == nil {

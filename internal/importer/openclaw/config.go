@@ -83,7 +83,7 @@ func (in *includer) file(path string, depth int) (*Setting, error) {
 
 func (in *includer) setting(value any, depth int) (*Setting, error) {
 	if depth > nestingMax {
-		return nil, fmt.Errorf("it is nested over %d levels deep", nestingMax)
+		return nil, errNested
 	}
 	switch value := value.(type) {
 	case nil:

@@ -89,5 +89,8 @@ func parseEvent(text []byte, stored time.Time) (*Event, error) {
 	if json.Unmarshal(e.Written, &written) == nil && written.Unix() > 0 {
 		e.Time = written
 	}
+	if year := e.Time.Year(); year < 1969 || year > 9000 { // No store would take some of these.
+		e.Time = time.Unix(0, 0)
+	}
 	return e, nil
 }
