@@ -59,11 +59,15 @@ func (r *run) isOpen(id int) bool {
 	return open
 }
 
+func (r *run) forget(id int) {
+	r.openBytes -= len(r.open[id].Arguments)
+	delete(r.open, id)
+}
+
 // deliver gives the script an answer, unless it has ended.
 func (r *run) deliver(answer session.Settled) error {
 	request := r.open[answer.ID]
-	r.openBytes -= len(request.Arguments)
-	delete(r.open, answer.ID)
+	r.forget(answer.ID)
 	r.timers.remove(answer.ID)
 	if answer.Time.After(r.clock) {
 		r.clock = answer.Time
@@ -96,7 +100,7 @@ func (r *run) advance(progress engine.Progress) {
 	}
 	for _, id := range progress.Cleared {
 		if r.timers.remove(id) {
-			delete(r.open, id)
+			r.forget(id)
 		}
 	}
 	switch end := progress.End; {

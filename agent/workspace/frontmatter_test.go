@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -84,5 +85,19 @@ func FuzzFrontMatter(f *testing.F) {
 			require.True(t, utf8.ValidString(c.Name+c.Description))
 			require.False(t, strings.ContainsAny(c.Name+c.Description, "\n\r\x1b"))
 		}
+	})
+}
+
+// A description in quotes means what it says, and sets nothing else.
+func FuzzQuotedDescription(f *testing.F) {
+	f.Add("a: b # c\n---\nuser-invocable: no '中'")
+	f.Fuzz(func(t *testing.T, description string) {
+		want := oneLine(description, descriptionCharactersMax)
+		if want == "" || !utf8.ValidString(description) {
+			t.Skip()
+		}
+		c := candidate{Skill: Skill{UserInvocable: true}}
+		require.Nil(t, c.parse("---\ndescription: "+strconv.Quote(description)+"\n---\n"))
+		require.Equal(t, Skill{Description: want, UserInvocable: true}, c.Skill)
 	})
 }

@@ -168,10 +168,3 @@ func (m *machine) module(arguments []string) quickjs.Value {
 func (m *machine) compile(arguments []string) quickjs.Value {
 	return m.vm.Eval(wrapperStart+arguments[0]+wrapperEnd, scriptFile)
 }
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}

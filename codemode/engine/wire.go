@@ -153,3 +153,10 @@ func (f *fields) progress(timersMax int) (Progress, error) {
 	}
 	return p, nil
 }
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

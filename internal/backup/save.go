@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -83,7 +84,7 @@ func fileFor(path string, keys Keys) (string, error) {
 		if keys.Locks() {
 			path += ".age"
 		}
-	} else if os.IsPathSeparator(path[len(path)-1]) {
+	} else if strings.HasSuffix(path, "/") {
 		return "", fmt.Errorf("there is no folder %s; make it, or name a file", path)
 	}
 	if err := requireAbsent(path); err != nil {

@@ -39,10 +39,17 @@ func (t *Tail) LastWords(redact func(string) string) string {
 
 	text := redact(kept)
 	if cut { // It may start inside a secret, so its first half is never shown.
-		text = text[min(len(redact(kept[:keptBytesMax/2])), len(text)):]
+		text = withoutCommonStart(text, redact(kept[:keptBytesMax/2]))
 	}
 	if text = strings.TrimSpace(text); len(text) > shownBytesMax {
 		text = "…" + text[len(text)-shownBytesMax:]
 	}
 	return strings.ToValidUTF8(text, "")
+}
+
+func withoutCommonStart(text, other string) string {
+	for text != "" && other != "" && text[0] == other[0] {
+		text, other = text[1:], other[1:]
+	}
+	return text
 }

@@ -10,12 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 )
 
 // Why there is no service to act on.
@@ -87,13 +83,8 @@ func (h Host) Plan(spec Spec) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !regexp.MustCompile(`^holdfast(-[A-Za-z0-9_-]{1,64})?$`).MatchString(spec.Name) {
-		return nil, errors.New("a service's name is 1 to 64 ASCII letters, digits, - and _")
-	}
-	for _, text := range slices.Concat(spec.Env, []string{spec.Program, spec.Config, spec.StateDir, spec.Home, spec.User}) {
-		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-			return nil, fmt.Errorf("%q has a control character or is not UTF-8, which no service manager takes; rename it", text)
-		}
+	if err := spec.check(); err != nil {
+		return nil, err
 	}
 
 	s := &Service{Spec: spec, Manager: m.name(), File: m.file(spec.Name), manager: m}

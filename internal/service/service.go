@@ -11,7 +11,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
 )
@@ -36,6 +41,19 @@ type Spec struct {
 	Env []string `json:"-"`
 	// Drain is recovery.drain, which the stop timeout makes room for.
 	Drain time.Duration `json:"-"`
+}
+
+// check refuses what no service's file can hold.
+func (s Spec) check() error {
+	if !regexp.MustCompile(`^holdfast(-[A-Za-z0-9_-]{1,64})?$`).MatchString(s.Name) {
+		return errors.New("a service's name is 1 to 64 ASCII letters, digits, - and _")
+	}
+	for _, text := range slices.Concat(s.Env, []string{s.Program, s.Config, s.StateDir, s.Home, s.User}) {
+		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+			return fmt.Errorf("%q has a control character or is not UTF-8, which no service manager takes; rename it", text)
+		}
+	}
+	return nil
 }
 
 // stopTimeout leaves room for the drain, and for what follows it.

@@ -159,7 +159,8 @@ func unitFindings(unit map[string]string, drain time.Duration) (findings []Findi
 	return findings
 }
 
-// parseTimespan reads a time as systemctl prints it, such as "5min 30s". It returns zero for infinity.
+// parseTimespan reads a time as systemctl prints it, such as "5min 30s". It returns zero for infinity,
+// and for centuries, which would overflow.
 func parseTimespan(text string) (total time.Duration, _ error) {
 	const day = 24 * time.Hour
 	units := map[string]time.Duration{
@@ -176,7 +177,11 @@ func parseTimespan(text string) (total time.Duration, _ error) {
 			return 0, fmt.Errorf("%q is not a time span", text)
 		}
 		count, _ := strconv.ParseFloat(parts[1], 64) // It has matched.
-		total += time.Duration(count * float64(units[parts[2]]))
+		span := count * float64(units[parts[2]])
+		if float64(total)+span >= 1<<62 {
+			return 0, nil
+		}
+		total += time.Duration(span)
 	}
 	return total, nil
 }

@@ -2,8 +2,11 @@ package markdown_test
 
 import (
 	"context"
+	"html"
 	"net/url"
+	"strings"
 	"testing"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
@@ -93,5 +96,28 @@ func FuzzConvert(f *testing.F) {
 		if page, err := convert(t.Context(), source); err == nil && utf8.ValidString(source) {
 			require.True(t, utf8.ValidString(page.Text))
 		}
+	})
+}
+
+// Text reaches the model as it was written, whatever elements it is in, unless one of them hides it.
+func FuzzTextSurvivesItsMarkup(f *testing.F) {
+	f.Add([]byte{0, 1, 2, 3, 4, 5, 6, 7}, "a<b>&amp;*中*")
+	f.Add([]byte{9, 8, 10, 11, 12, 13, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3}, "x")
+	opened := []string{
+		"<main>", "<p>", "<b>", "<ul><li>", "<blockquote>", "<a href=/x>", "<h2>", "<code>", "<table><tr><td>y<td>", "<nav>", "<em>", "<pre>", "<ol><li>", "<s>",
+	}
+	f.Fuzz(func(t *testing.T, tags []byte, word string) {
+		if !utf8.ValidString(word) || strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' || r == '|' }) {
+			t.Skip("spaces are folded, and a table escapes its bars")
+		}
+		var source string
+		for _, tag := range tags[:min(len(tags), 40)] {
+			source += opened[int(tag)%len(opened)]
+		}
+		word = "Q" + word + "Q"
+
+		page, err := convert(t.Context(), source+"<span hidden>UNSEEN"+html.EscapeString(word)+"</span>"+html.EscapeString(word))
+		require.NoError(t, err)
+		require.Equal(t, 1, strings.Count(page.Text, word), "%s gives %s", source, page.Text)
 	})
 }
