@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"time"
 )
 
 // Each step sets the next phase, or an outcome.
@@ -16,11 +16,21 @@ func (u *updater) prepare(ctx context.Context) {
 		u.Outcome = Refused
 	case u.New == u.Old:
 		u.Outcome = Current
-	case !u.check("folder", func() (string, error) { return filepath.Dir(u.Site.Program), checkPlace(u.Site.Program) }):
-		u.Outcome = Refused // Sooner than after a canary, which can take an hour.
+	case !u.canSwap():
+		u.Outcome = Refused
 	default:
 		u.Phase = Canary
 	}
+}
+
+// canSwap finds out before the canary, which can take an hour. Only a failure goes on the record.
+func (u *updater) canSwap() bool {
+	began := time.Now()
+	err := checkPlace(u.Site.Program)
+	if err != nil {
+		u.note("swap", began, "", err)
+	}
+	return err == nil
 }
 
 func (u *updater) takeCandidate(ctx context.Context) (_ string, err error) {
