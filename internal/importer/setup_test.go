@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -63,6 +64,9 @@ func newMove(t *testing.T, settings string) *move {
 	return m
 }
 
+// databases keeps the content of those that have been built, which takes longer than most tests.
+var databases sync.Map
+
 // newRealMove has the state that OpenClaw wrote.
 func newRealMove(t *testing.T) *move {
 	m := newMove(t, fixture(t, "openclaw.json"))
@@ -70,8 +74,14 @@ func newRealMove(t *testing.T) *move {
 	m.write(m.theirs(".env"), "SCRIPTED_KEY=placeholder-model-key\n")
 	m.write(m.theirs("workspace/MEMORY.md"), "The kettle is blue.")
 	m.write(m.theirs("workspace/skills/tea/SKILL.md"), "---\ndescription: Make tea.\n---\n")
-	m.sql(stateFile, fixture(t, "state.sql"))
-	m.sql(agentFile, fixture(t, "agent.sql"))
+	for file, statements := range map[string]string{stateFile: "state.sql", agentFile: "agent.sql"} {
+		if built, ok := databases.Load(file); ok {
+			m.write(m.theirs(file), built.(string))
+			continue
+		}
+		m.sql(file, fixture(t, statements))
+		databases.Store(file, m.read(m.theirs(file)))
+	}
 	return m
 }
 
