@@ -12,6 +12,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
+	"github.com/holdfast-gateway/holdfast/internal/paths"
 	"github.com/holdfast-gateway/holdfast/internal/sandbox"
 )
 
@@ -56,7 +58,7 @@ func (w *writer) write(ctx context.Context, scope agent.Scope, args writeArgs) (
 	if err := w.replace(p, old, []byte(args.Content)); err != nil {
 		return "", p.explain(err)
 	}
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), oneLine(p.shown)), nil
+	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), paths.OneLine(p.shown)), nil
 }
 
 // replace puts data at p, on disk, or leaves the old file whole. old is nil if
@@ -99,20 +101,5 @@ func (w *writer) replace(p place, old fs.FileInfo, data []byte) error {
 	if err := file.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	return p.syncFolders()
-}
-
-// syncFolders makes the file's name durable, and that of any folder made for it.
-func (p place) syncFolders() error {
-	for name := p.name; name != "."; {
-		name = filepath.Dir(name)
-		dir, err := p.root.Open(asFolder(name))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return disk.SyncParents(p.root, p.name)
 }

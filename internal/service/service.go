@@ -10,7 +10,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/renameio/v2"
 )
 
 // Exit statuses after which a manager does not start the gateway again.
@@ -33,6 +41,19 @@ type Spec struct {
 	Env []string `json:"-"`
 	// Drain is recovery.drain, which the stop timeout makes room for.
 	Drain time.Duration `json:"-"`
+}
+
+// check refuses what no service's file can hold.
+func (s Spec) check() error {
+	if !regexp.MustCompile(`^holdfast(-[A-Za-z0-9_-]{1,64})?$`).MatchString(s.Name) {
+		return errors.New("a service's name is 1 to 64 ASCII letters, digits, - and _")
+	}
+	for _, text := range slices.Concat(s.Env, []string{s.Program, s.Config, s.StateDir, s.Home, s.User}) {
+		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+			return fmt.Errorf("%q has a control character or is not UTF-8, which no service manager takes; rename it", text)
+		}
+	}
+	return nil
 }
 
 // stopTimeout leaves room for the drain, and for what follows it.
@@ -130,4 +151,29 @@ func needsRoot(err error) error {
 		return fmt.Errorf("%w; a system service needs sudo", err)
 	}
 	return err
+}
+
+// Install writes the service's file and enables it, without starting it. If the manager
+// refuses a new one, no file stays.
+func (s *Service) Install(ctx context.Context) error {
+	_, absent := os.Lstat(s.File)
+	err := s.write(ctx)
+	if err != nil && absent != nil {
+		_ = os.Remove(s.File) // It may not have been written.
+	}
+	return err
+}
+
+func (s *Service) write(ctx context.Context) error {
+	text, err := s.manager.render(s.Spec)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(s.File), 0o755)
+	}
+	if err == nil {
+		err = renameio.WriteFile(s.File, []byte(text), 0o644, renameio.WithTempDir(filepath.Dir(s.File)), renameio.WithStaticPermissions(0o644))
+	}
+	if err != nil {
+		return needsRoot(err)
+	}
+	return s.manager.enable(ctx, s.Spec)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 const (
@@ -15,6 +16,8 @@ const (
 	schemaDepthMax = 64 // a reference or a choice is a level too
 	// schemaStepsMax stops references that multiply, well past what fits the size.
 	schemaStepsMax = 50_000
+	// schemaReadBytesMax does the same for a large part, which counts each time that it is used.
+	schemaReadBytesMax = 4 << 20
 )
 
 // portableSchema rewrites a tool's input schema, and returns the arguments that it renamed.
@@ -37,7 +40,7 @@ func portableSchema(input any, blank func(string) string) (_ json.RawMessage, al
 		}
 	}
 
-	data := compact(top)
+	data := plainjson.Encode(top)
 	if r.exhausted || len(data) > schemaBytesMax {
 		return nil, nil, fmt.Errorf("its schema is over %d KiB or %d levels deep", schemaBytesMax>>10, schemaDepthMax)
 	}
@@ -76,7 +79,8 @@ func (r *rewriter) rewrite(value any, at trail) *schema {
 
 	description, _ := n["description"].(string)
 	if len(notes) > 0 {
-		description += " (" + strings.Join(notes, ", ") + ")"
+		words := " (" + strings.Join(notes, ", ") + ")"
+		description, r.readBytes = description+words, r.readBytes+len(words)
 	}
 	return union(choices).describe(agent.Clip(r.blank(description), descriptionBytesMax))
 }
