@@ -40,17 +40,14 @@ func TestCertificatesShareOneCAAndArePrivate(t *testing.T) {
 func TestSettingsThatCannotWorkAreRefusedWithTheirCause(t *testing.T) {
 	own, foreign := certify(t), certify(t)
 	for want, change := range map[string]func(*config.Cluster){
-		"cluster.ca is not set":                    func(c *config.Cluster) { c.CA = "" },
-		"cluster.key: open":                        func(c *config.Cluster) { c.Key += ".missing" },
-		"holds no PEM certificate":                 func(c *config.Cluster) { c.CA = own.Key },
-		"are not a certificate and its key":        func(c *config.Cluster) { c.Key = foreign.Key },
-		"must be current, signed by cluster.ca":    func(c *config.Cluster) { c.CA = foreign.CA },
-		"does not name the host":                   func(c *config.Cluster) { c.Advertise = "a.example:7400" },
-		"set cluster.advertise":                    func(c *config.Cluster) { c.Listen = "0.0.0.0:7400" },
-		"is not a host and a port from 1 to 65534": func(c *config.Cluster) { c.Listen = "127.0.0.1:65535" },
-		"cluster.etcd_ca: open":                    func(c *config.Cluster) { c.Etcd, c.EtcdCA = []string{"https://a.example"}, "missing" },
+		"cluster.key: open":                     func(c *config.Cluster) { c.Key += ".missing" },
+		"holds no PEM certificate":              func(c *config.Cluster) { c.CA = own.Key },
+		"are not a certificate and its key":     func(c *config.Cluster) { c.Key = foreign.Key },
+		"must be current, signed by cluster.ca": func(c *config.Cluster) { c.CA = foreign.CA },
+		"does not name the host":                func(c *config.Cluster) { c.Advertise = "a.example:7400" },
+		"cluster.etcd_ca: open":                 func(c *config.Cluster) { c.Etcd, c.EtcdCA = []string{"https://a.example"}, "missing" },
 	} {
-		cfg := config.Config{Cluster: config.Cluster{Listen: "127.0.0.1:7400", CA: own.CA, Cert: own.Cert, Key: own.Key}}
+		cfg := config.Config{Cluster: config.Cluster{Listen: "127.0.0.1:7400", Advertise: "127.0.0.1:7400", CA: own.CA, Cert: own.Cert, Key: own.Key}}
 		change(&cfg.Cluster)
 		_, err := New(cfg, nil, "v1", logrus.New())
 		require.ErrorContains(t, err, want)

@@ -11,10 +11,8 @@
 package cluster
 
 import (
-	"cmp"
 	"crypto/tls"
 	"fmt"
-	"math"
 	"net"
 	"strconv"
 	"sync"
@@ -45,10 +43,10 @@ type node struct {
 	view       atomic.Pointer[view]
 }
 
-// New returns a node that joins its cluster when it runs. It reads the certificates, and does no network I/O.
+// New returns a node that joins its cluster when it runs. It takes a resolved config, reads the
+// certificates, and does no network I/O.
 func New(cfg config.Config, store persistence.Shared, version string, log logrus.FieldLogger) (actors.Cluster, error) {
 	n := &node{cfg: cfg.Cluster, drain: cfg.Recovery.Drain, version: version, store: store, log: log.WithField("subsystem", "cluster")}
-	n.cfg.Advertise = cmp.Or(n.cfg.Advertise, n.cfg.Listen)
 	n.view.Store(&view{outside: outside(errNotJoined), changed: make(chan struct{})})
 
 	var err error
@@ -58,9 +56,6 @@ func New(cfg config.Config, store persistence.Shared, version string, log logrus
 	advertised, err := parseAddress(n.cfg.Advertise)
 	if err != nil {
 		return nil, fmt.Errorf("cluster.advertise: %w", err)
-	}
-	if advertised.host == "" || net.ParseIP(advertised.host).IsUnspecified() {
-		return nil, fmt.Errorf("other nodes cannot connect to %s; set cluster.advertise to this machine's name or address, with the port", advertised)
 	}
 	if n.peerTLS, err = peerCredentials(n.cfg, advertised.host); err != nil {
 		return nil, err
@@ -82,11 +77,11 @@ type address struct {
 
 func parseAddress(text string) (address, error) {
 	host, digits, err := net.SplitHostPort(text)
-	port, _ := strconv.Atoi(digits)
-	if err != nil || port < 1 || port >= math.MaxUint16 {
-		return address{}, fmt.Errorf("%q is not a host and a port from 1 to 65534; write it like 10.0.0.5:7400", text)
+	if err != nil {
+		return address{}, err
 	}
-	return address{host, port}, nil
+	port, err := strconv.Atoi(digits)
+	return address{host, port}, err
 }
 
 func (a address) String() string { return net.JoinHostPort(a.host, strconv.Itoa(a.port)) }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -44,19 +43,16 @@ func peerCredentials(cfg config.Cluster, host string) (*tls.Config, error) {
 
 // etcdCredentials returns nil if no server is an https one.
 func etcdCredentials(cfg config.Cluster) (*tls.Config, error) {
-	if !slices.ContainsFunc(cfg.Etcd, func(url string) bool { return strings.HasPrefix(strings.ToLower(url), "https:") }) {
+	if !slices.ContainsFunc(cfg.Etcd, func(url string) bool { return strings.HasPrefix(url, "https:") }) {
 		return nil, nil
 	}
-	return readCredentials("cluster.etcd_", cmp.Or(cfg.EtcdCA, cfg.CA), cmp.Or(cfg.EtcdCert, cfg.Cert), cmp.Or(cfg.EtcdKey, cfg.Key))
+	return readCredentials("cluster.etcd_", cfg.EtcdCA, cfg.EtcdCert, cfg.EtcdKey)
 }
 
 // readCredentials names each file in its errors by prefix and role, as the config does.
 func readCredentials(prefix, ca, cert, key string) (*tls.Config, error) {
 	var files [3][]byte
 	for i, file := range []struct{ role, path string }{{"ca", ca}, {"cert", cert}, {"key", key}} {
-		if file.path == "" {
-			return nil, fmt.Errorf("%s%s is not set; %s", prefix, file.role, certsRemedy)
-		}
 		text, err := os.ReadFile(file.path)
 		if err != nil {
 			return nil, fmt.Errorf("%s%s: %w; %s", prefix, file.role, err, certsRemedy)

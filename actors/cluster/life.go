@@ -106,8 +106,8 @@ func (l *life) work(ctx context.Context, r *retries) error {
 func (l *life) awaitLoss(ctx context.Context, stop context.CancelCauseFunc) {
 	select {
 	case <-l.lease.Lost():
-		stop(errLeaseLost)
-		l.publish(func(v *view) { v.outside = outside(errLeaseLost) })
+		stop(actors.ErrLeaseLost)
+		l.publish(func(v *view) { v.outside = outside(actors.ErrLeaseLost) })
 	case <-ctx.Done():
 	}
 }

@@ -47,7 +47,7 @@ func (n *node) Self() persistence.NodeID {
 func (n *node) Ready() error {
 	v := n.view.Load()
 	if v.outside == nil && !v.life.lease.Held() {
-		return outside(errLeaseLost)
+		return outside(actors.ErrLeaseLost)
 	}
 	return v.outside
 }

@@ -20,6 +20,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/status"
+
+	"github.com/holdfast-gateway/holdfast/actors"
 )
 
 const (
@@ -31,6 +33,9 @@ const (
 	renewGap     = 400 * time.Millisecond
 	// shortestMemberTerm is the least time for which etcd keeps a silent member.
 	shortestMemberTerm = 3 * time.Second
+	// etcdSilenceMax outlasts the election after etcd's leader has died, which takes 1 to 2 s, and twice that if the
+	// vote is split. All nodes would otherwise abort their work at once. A member bears no more than its term.
+	etcdSilenceMax = 5 * time.Second
 )
 
 // provider is Proto.Actor's for etcd, bound to one life.
@@ -68,12 +73,13 @@ func (n *node) newProvider(ctx context.Context, fall context.CancelCauseFunc) (*
 	client := (*clientv3.Client)(reflect.ValueOf(inner).Elem().FieldByName("client").UnsafePointer())
 
 	p := &provider{Provider: inner, client: client, ctx: clientv3.WithRequireLeader(ctx), fall: fall}
-	if err := p.grant(max(n.cfg.Lease, shortestMemberTerm)); err != nil {
+	term := max(n.cfg.Lease, shortestMemberTerm)
+	if err := p.grant(term); err != nil {
 		_ = client.Close() // It has nothing to lose.
 		return nil, err
 	}
 	p.tie()
-	p.renewing.Go(p.renew)
+	p.renewing.Go(func() { p.renew(min(term, etcdSilenceMax)) })
 	return p, nil
 }
 
@@ -101,7 +107,7 @@ func (p *provider) start(c *protocluster.Cluster) error {
 
 // renew counts attempts and not time, so that a pause of this process is not held against etcd.
 // They overlap, since each may go to another server.
-func (p *provider) renew() {
+func (p *provider) renew(silence time.Duration) {
 	tick := time.NewTicker(renewGap)
 	defer tick.Stop()
 	for unanswered := new(atomic.Int64); ; {
@@ -110,8 +116,8 @@ func (p *provider) renew() {
 		case <-p.ctx.Done():
 			return
 		}
-		if unanswered.Add(1) >= int64(etcdPatience/renewGap) {
-			p.fall(fmt.Errorf("%w: it has not answered for %v", errEtcdAway, etcdPatience))
+		if unanswered.Add(1) > int64(silence/renewGap) {
+			p.fall(fmt.Errorf("%w: it has not answered for %v", actors.ErrEtcdAway, silence))
 			return
 		}
 		p.renewing.Go(func() {
@@ -150,5 +156,5 @@ func etcdError(err error) error {
 			return fmt.Errorf("%w: %s; check cluster.etcd, etcd_ca, etcd_cert and etcd_key, and that the certificate's user may write under /holdfast/", errEtcdTrust, text)
 		}
 	}
-	return fmt.Errorf("%w: %s; check that it runs, and the scheme, host and port in cluster.etcd", errEtcdAway, text)
+	return fmt.Errorf("%w: %s; check that it runs, and the scheme, host and port in cluster.etcd", actors.ErrEtcdAway, text)
 }

@@ -23,9 +23,7 @@ const (
 var (
 	errNotJoined = errors.New("it has not joined yet")
 	errStopped   = errors.New("it has stopped")
-	errLeaseLost = actors.ErrLeaseLost
 	errDropped   = errors.New("it was dropped from the membership in etcd")
-	errEtcdAway  = actors.ErrEtcdAway
 	errEtcdTrust = errors.New("etcd and this node do not accept each other")
 )
 
@@ -119,7 +117,7 @@ var errRefused = errors.New("refused")
 
 // classify returns the kind of a failure.
 func classify(err error) error {
-	kinds := []error{errEtcdAway, errDropped, errLeaseLost, persistence.ErrUnavailable, persistence.ErrFenced, context.DeadlineExceeded}
+	kinds := []error{actors.ErrEtcdAway, errDropped, actors.ErrLeaseLost, persistence.ErrUnavailable, persistence.ErrFenced, context.DeadlineExceeded}
 	if i := slices.IndexFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }); i >= 0 {
 		return kinds[i]
 	}

@@ -34,7 +34,7 @@ func TestANodeWithoutEtcdGivesUpItsWorkAndJoinsAgainWhenThatIsBack(t *testing.T)
 
 	s.etcd.Stop()
 	began := time.Now()
-	await(t, "it notices", func() bool { return errors.Is(a.Ready(), errEtcdAway) })
+	await(t, "it notices", func() bool { return errors.Is(a.Ready(), actors.ErrEtcdAway) })
 	t.Logf("noticed in %v", time.Since(began))
 	require.ErrorIs(t, a.Ready(), actors.ErrOutside)
 	await(t, "it ends its lease", func() bool {

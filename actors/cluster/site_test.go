@@ -59,7 +59,8 @@ func (s *site) node(name string, changes ...func(*config.Config)) *testNode {
 		Etcd: []string{s.etcd.URL}, Name: "test", Node: name, Listen: loopback(etcdtest.FreePorts(s.t)),
 		CA: s.certs.CA, Cert: s.certs.Cert, Key: s.certs.Key, Lease: 10 * time.Second,
 	}}
-	cfg.Recovery.Drain = time.Minute
+	c := &cfg.Cluster
+	c.Advertise, c.EtcdCA, c.EtcdCert, c.EtcdKey, cfg.Recovery.Drain = c.Listen, c.CA, c.Cert, c.Key, time.Minute
 	for _, change := range changes {
 		change(&cfg)
 	}

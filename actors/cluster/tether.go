@@ -2,10 +2,15 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/holdfast-gateway/holdfast/actors"
 )
 
 // tether stands between Proto.Actor's provider and its etcd client. Left alone the provider waits for etcd
@@ -14,7 +19,7 @@ import (
 //
 // Its two goroutines also read its shutdown flag without a lock. Both are kept waiting here until that is set.
 type tether struct {
-	revision   int64 // of the first read
+	revision   int64 // of the first read, and then of the last change
 	registered atomic.Bool
 
 	watching, parked, released chan struct{}
@@ -79,22 +84,34 @@ type tetheredWatcher struct {
 	p *provider
 }
 
-// Watch goes on from the first read. A member whose watch breaks has lost track of the others, and falls out.
+// Watch goes on from the first read, and through an election. A member whose watch breaks otherwise has lost
+// track of the others, and falls out.
 func (t tetheredWatcher) Watch(_ context.Context, key string, options ...clientv3.OpOption) clientv3.WatchChan {
 	close(t.p.tether.watching)
 	changes := make(chan clientv3.WatchResponse)
 	go func() {
 		defer close(changes)
-		cause := fmt.Errorf("%w: its watch has ended", errEtcdAway)
-		for response := range t.Watcher.Watch(t.p.ctx, key, append(options, clientv3.WithRev(t.p.tether.revision+1))...) {
-			if err := response.Err(); err != nil {
-				cause = fmt.Errorf("%w: %w", errEtcdAway, err)
-				break
-			}
-			changes <- response
+		err := t.pass(changes, key, options)
+		for errors.Is(err, rpctypes.ErrNoLeader) && t.p.ctx.Err() == nil {
+			time.Sleep(retryFirst)
+			err = t.pass(changes, key, options)
 		}
-		t.p.fall(cause)
+		t.p.fall(fmt.Errorf("%w: %w", actors.ErrEtcdAway, err))
 		<-t.p.tether.released
 	}()
 	return changes
+}
+
+// pass returns why one watch has ended.
+func (t tetheredWatcher) pass(changes chan<- clientv3.WatchResponse, key string, options []clientv3.OpOption) error {
+	for response := range t.Watcher.Watch(t.p.ctx, key, append(options, clientv3.WithRev(t.p.tether.revision+1))...) {
+		if err := response.Err(); err != nil {
+			return err
+		}
+		for _, event := range response.Events {
+			t.p.tether.revision = event.Kv.ModRevision
+		}
+		changes <- response
+	}
+	return errors.New("its watch has ended")
 }
