@@ -16,7 +16,7 @@ type Store struct {
 
 // check refuses a URL in which a part of the password would pass for the host or the database, which errors name.
 func (s Store) check(r *report) {
-	const escaping = "write it like " + databaseExample + ", with a password's / ? # @ % and spaces as %2F %3F %23 %40 %25 and %20"
+	const escaping = "write it like " + databaseExample + ", and in the password percent-encode all but ASCII letters and digits, such as / as %2F"
 
 	at := key{"store", "url"}
 	u, err := url.Parse(s.URL)

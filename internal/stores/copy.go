@@ -12,8 +12,8 @@ import (
 	"github.com/holdfast-gateway/holdfast/tenants"
 )
 
-// ErrDiffers is a copy that does not read back as its source does.
-var ErrDiffers = errors.New("the copy differs from its source")
+// errDiffers is a copy that does not read back as its source does.
+var errDiffers = errors.New("the copy differs from its source")
 
 // Progress is told of each entry: the bytes that a step has done, of about how many.
 type Progress func(step string, done, total int64)
@@ -60,7 +60,7 @@ func copyState(ctx context.Context, from, to persistence.Store, progress Progres
 	source, target := digests[0].asOf(ended), digests[1].asOf(ended)
 	if source.hashes != target.hashes {
 		return sum{}, fmt.Errorf("%w, which stays in use: it has %+v, and the copy %+v; make sure that nothing else uses either, and run this again",
-			ErrDiffers, source.Counts, target.Counts)
+			errDiffers, source.Counts, target.Counts)
 	}
 	return source, nil
 }

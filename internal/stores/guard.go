@@ -15,7 +15,7 @@ import (
 // Why a store is refused.
 var (
 	ErrElsewhere  = errors.New("the state is in another store")
-	ErrUnfinished = errors.New("the database is only partly filled")
+	errUnfinished = errors.New("the database is only partly filled")
 )
 
 // Open returns the store that open does, which is the one that cfg names, unless the state is not in it.
@@ -87,7 +87,7 @@ func checkDatabase(ctx context.Context, store persistence.Store, dir string, at 
 	case err != nil:
 		return err
 	case mark.ID != "" && mark.ID != at.Fill:
-		return fmt.Errorf("%w: `%s` has not finished with it; wait for that, or run it again, which starts over", ErrUnfinished, mark.Command)
+		return fmt.Errorf("%w: `%s` has not finished with it; wait for that, or run it again, which starts over", errUnfinished, mark.Command)
 	case !hasBadger(dir) || at.Empty:
 		return nil
 	}

@@ -166,9 +166,9 @@ func TestACopyThatDiffersIsNotUsed(t *testing.T) {
 
 	_, err := s.move(Postgres)
 
-	require.ErrorIs(t, err, ErrDiffers)
+	require.ErrorIs(t, err, errDiffers)
 	_, err = s.boot(Postgres)
-	require.ErrorIs(t, err, ErrUnfinished)
+	require.ErrorIs(t, err, errUnfinished)
 	s.holds(Badger, entries)
 }
 

@@ -77,10 +77,9 @@ func BenchmarkTurns(b *testing.B) {
 			s := own(b, pgtest.URL(b))
 			b.ResetTimer()
 			ours := turnsPerSecond(b, s, sessions)
-			commits, transactions := s.Counts()
 			b.ReportMetric(ours, "turns/s")
 			b.ReportMetric(ours/theirs, "x-badger")
-			b.ReportMetric(float64(commits)/float64(transactions), "commits/txn")
+			b.ReportMetric(float64(2*b.N)/transactions(b, s), "commits/txn")
 		})
 	}
 }

@@ -40,10 +40,10 @@ const sessionSettings = `
 	SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);
 	SELECT current_setting('server_version_num')::int / 10000 >= %d, current_setting('fsync')::bool, pg_is_in_recovery()`
 
-// parseURL never quotes the URL, nor pgx's complaint, which may.
+// parseURL never quotes the URL, nor a complaint of pgx's that may.
 func parseURL(url string, readOnly bool) (*pgxpool.Config, error) {
 	unusable := errors.New("store.url is not a PostgreSQL URL; write postgres://user:password@host:5432/database, " +
-		"with any of @ / ? # % in the password as %40 %2F %3F %23 %25")
+		"with any of @ / ? # % in the password as %40 %2F %3F %23 %25, and check its parameters, in which @ is %40 too")
 
 	// A part of such a password would be taken for the host or the database, which errors name.
 	_, rest, _ := strings.Cut(url, "://")
@@ -53,6 +53,9 @@ func parseURL(url string, readOnly bool) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if file, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("store.url names a file that cannot be read: %w", file)
+	}
+	if err != nil && strings.Contains(err.Error(), "failed to configure TLS") {
+		return nil, fmt.Errorf("store.url: %w; %s", errors.Unwrap(err), tlsRemedy)
 	}
 	if err != nil {
 		return nil, unusable

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,8 @@ var (
 	errNoLease  = fmt.Errorf("%w: this node has no lease", persistence.ErrFenced)
 	errStandby  = errors.New("the server is a standby; point store.url at the primary")
 )
+
+const tlsRemedy = "write sslmode=verify-full, with a host that the server's certificate names, and sslrootcert=FILE for a private CA's PEM file"
 
 // sqlState returns the code of the server's error, or nothing if err is not the server's.
 func sqlState(err error) string {
@@ -51,9 +54,12 @@ func unreachable(err error) bool {
 
 // explain gives an error of pgx its sentinel and its remedy.
 func explain(err error) error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch code := sqlState(err); {
 	case errors.Is(err, persistence.ErrUnavailable), errors.Is(err, persistence.ErrFenced):
 		return err
+	case untrusted:
+		return fmt.Errorf("%w; in store.url %s", err, tlsRemedy)
 	case contended(err):
 		return fmt.Errorf("%w: %w; another session holds a lock on the gateway's tables", persistence.ErrUnavailable, err)
 	case unreachable(err):

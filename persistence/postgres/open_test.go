@@ -2,6 +2,8 @@ package postgres
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"strings"
 	"sync"
@@ -141,6 +143,8 @@ func TestARefusalNamesItsRemedyAndNeverThePassword(t *testing.T) {
 	refused(strings.Replace(url, "/test", "/missing", 1), "create it", false)
 	refused(strings.Replace(url, "sslmode=disable", "sslmode=require", 1), "refused TLS", false)
 	refused(strings.Replace(url, "sslmode=disable", "sslmode=verify-full&sslrootcert=/absent.pem", 1), "/absent.pem", false)
+	refused(strings.Replace(url, "sslmode=disable", "sslmode=verifyfull", 1), "sslmode is invalid", false)
+	require.ErrorContains(t, explain(&tls.CertificateVerificationError{Err: x509.UnknownAuthorityError{}}), "sslrootcert=FILE")
 	for _, password := range []string{"a@s3cret", "1/s3cret", "%zs3cret"} {
 		refused(strings.Replace(url, pgtest.Password, password, 1), "in the password", false)
 	}

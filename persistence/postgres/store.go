@@ -27,8 +27,6 @@ type Store struct {
 	lease   atomic.Pointer[lease] // the newest
 	lookups *queue[*lookup]
 
-	commits, transactions atomic.Uint64
-
 	closed   atomic.Bool
 	changing sync.Mutex // held to begin a lease, and to close
 }
@@ -49,6 +47,14 @@ func (s *Store) Ready() error {
 		}
 	}
 	return s.db.ready()
+}
+
+// Deposed is closed once a store that has the whole database can never write again. [Store.Ready] says why.
+func (s *Store) Deposed() <-chan struct{} {
+	if s.role != alone {
+		return nil
+	}
+	return s.lease.Load().Lost()
 }
 
 // refusal reports why a call cannot go ahead, given the verdict on its arguments.
@@ -103,11 +109,6 @@ func (s *Store) Close() error {
 		return nil
 	}
 	return s.lock.Release()
-}
-
-// Counts returns how many commits this store has made, and in how many transactions.
-func (s *Store) Counts() (commits, transactions uint64) {
-	return s.commits.Load(), s.transactions.Load()
 }
 
 // Status describes a database.

@@ -71,6 +71,7 @@ func TestCommitsThatWaitShareATransaction(t *testing.T) {
 	s, admin := own(t, url), connect(t, url)
 	ann := claim(t, s, "ann")
 
+	before := transactions(t, s)
 	run(t, admin, `BEGIN; LOCK writers`)
 	var results []<-chan error
 	for range 100 {
@@ -81,9 +82,14 @@ func TestCommitsThatWaitShareATransaction(t *testing.T) {
 		require.NoError(t, <-result)
 	}
 
-	commits, transactions := s.Counts()
-	require.EqualValues(t, 100, commits)
-	require.LessOrEqual(t, transactions, uint64(2))
+	require.LessOrEqual(t, transactions(t, s)-before, 2.0)
+}
+
+// transactions counts those of a store that is alone, by the blocks that they have drawn.
+func transactions(t testing.TB, s *Store) float64 {
+	block, err := value[float64](t.Context(), s.db, `SELECT block::float8 FROM writers`)
+	require.NoError(t, err)
+	return block / blockSize
 }
 
 func TestEpochsRiseThroughTheEndOfABlock(t *testing.T) {

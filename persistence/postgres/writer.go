@@ -73,13 +73,11 @@ func (l *lease) followsFailure(p *pending) bool {
 }
 
 func (l *lease) finish(batch []*pending, err error) {
-	var commits uint64
 	l.mu.Lock()
 	for _, p := range batch {
 		if p.commit == nil {
 			continue
 		}
-		commits++
 		if err != nil {
 			p.owner.failed = p.commit.Epoch
 		}
@@ -93,10 +91,6 @@ func (l *lease) finish(batch []*pending, err error) {
 	}
 	l.mu.Unlock()
 
-	if err == nil && commits > 0 {
-		l.store.commits.Add(commits)
-		l.store.transactions.Add(1)
-	}
 	for _, p := range batch {
 		p.done(err)
 	}
