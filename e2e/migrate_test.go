@@ -167,7 +167,7 @@ func TestAGatewayWaitsForItsDatabaseAndSaysSo(t *testing.T) {
 	}
 	waits := func() bool {
 		code, body := status("/readyz")
-		return code == http.StatusServiceUnavailable && strings.Contains(body, "connection refused")
+		return code == http.StatusServiceUnavailable && strings.Contains(body, "cannot be reached") && !strings.Contains(body, server.Addr())
 	}
 
 	stopped := g.Command(g.ctx, "serve")
@@ -191,6 +191,6 @@ func TestAGatewayWaitsForItsDatabaseAndSaysSo(t *testing.T) {
 	require.NoError(t, receive(g, up))
 	g.Telegram.Say(alice, "hello")
 	g.hears(alice, "re: hello")
-	require.Contains(t, g.Log(), "waiting for the database")
+	require.Regexp(t, "waiting for the database.*connection refused", g.Log())
 	require.NotContains(t, g.Log(), pgtest.Password)
 }

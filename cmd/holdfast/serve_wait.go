@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -31,10 +29,8 @@ func (s *supervisor) openGateway(ctx context.Context, cfg config.Config, options
 	if cfg.Store.URL == "" {
 		return holdfast.New(cfg, options...)
 	}
-	var cause atomic.Pointer[error]
-	cause.Store(new(fmt.Errorf("%w: it has not answered yet", persistence.ErrUnavailable)))
 	done := make(chan opened, 1)
-	go func() { done <- keepOpening(ctx, cfg, options, &cause) }()
+	go func() { done <- keepOpening(ctx, cfg, options) }()
 
 	for slow := time.After(databaseGap); ; {
 		select {
@@ -47,7 +43,7 @@ func (s *supervisor) openGateway(ctx context.Context, cfg config.Config, options
 			if err != nil {
 				continue // The gateway reports that, unless the store has a better reason to refuse it.
 			}
-			server := &http.Server{Handler: api.Waiting(func() error { return *cause.Load() }), ReadHeaderTimeout: 10 * time.Second}
+			server := &http.Server{Handler: api.Waiting(), ReadHeaderTimeout: 10 * time.Second}
 			server.SetKeepAlivesEnabled(false) // Or a client's next request might be cut off by the hand-over.
 			go func() { _ = server.Serve(listener) }()
 			defer listener.Close()
@@ -56,15 +52,16 @@ func (s *supervisor) openGateway(ctx context.Context, cfg config.Config, options
 	}
 }
 
-func keepOpening(ctx context.Context, cfg config.Config, options []holdfast.Option, cause *atomic.Pointer[error]) opened {
+func keepOpening(ctx context.Context, cfg config.Config, options []holdfast.Option) opened {
 	log := logrus.New()
 	cfg.Log.Shape(log)
-	for {
+	for logged := ""; ; {
 		gateway, err := holdfast.New(cfg, options...)
 		if !errors.Is(err, persistence.ErrUnavailable) {
 			return opened{gateway, err}
 		}
-		if before := *cause.Swap(&err); before.Error() != err.Error() {
+		if err.Error() != logged {
+			logged = err.Error()
 			log.WithError(err).Error("waiting for the database")
 		}
 		select {
