@@ -44,7 +44,7 @@ func (g *Gateway) makeCluster(cfg config.Config) (actors.Cluster, error) {
 // What other nodes forward ends with requests, and gets its answer out before the node parts.
 func (g *Gateway) join(requests context.Context) (failed <-chan error, part func()) {
 	if g.runtime.Cluster == nil {
-		return nil, func() {}
+		return g.watchOwnership(requests), func() {}
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(requests))
 	n := node{Runtime: g.runtime, gateway: g, requests: requests, open: semaphore.NewWeighted(math.MaxInt64)}

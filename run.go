@@ -113,6 +113,7 @@ func (g *Gateway) Run(ctx context.Context) (err error) {
 		restarting = true
 	case err = <-served:
 	case err = <-excluded:
+		endRequests() // It can commit nothing, so the drain has nothing to wait for.
 	}
 	g.drain(requests, outOfTime)
 	if restarting && ctx.Err() == nil { // A stop that came during the drain wins.

@@ -33,6 +33,24 @@ func (g *Gateway) openStore(ctx context.Context, cfg config.Config) (persistence
 	})
 }
 
+// watchOwnership says when a gateway that is alone has lost its database. It must then end, or its channels
+// and its tools would run on beside those of its successor.
+func (g *Gateway) watchOwnership(ctx context.Context) <-chan error {
+	database, ok := g.store.(interface{ Deposed() <-chan struct{} })
+	if !ok {
+		return nil
+	}
+	lost := make(chan error, 1)
+	go func() {
+		select {
+		case <-database.Deposed():
+			lost <- g.store.Ready()
+		case <-ctx.Done():
+		}
+	}()
+	return lost
+}
+
 func (o options) openDatabase(ctx context.Context, cfg config.Config, log logrus.FieldLogger) (persistence.Store, error) {
 	if o.database == nil {
 		return nil, errors.New("store.url: this program was built without a database; remove the key, or pass holdfast.WithDatabase(postgres.Open)")

@@ -54,6 +54,15 @@ func (r *Runtime) Adopt(ctx context.Context, shards []persistence.Shard, start f
 	return nil
 }
 
+// CheckLease returns [ErrLeaseLost] on a node that may have been taken over, as after a pause. It does no I/O.
+// The shell asks before it starts an effect. One that commits as it goes asks again before each thing that it does.
+func (r *Runtime) CheckLease() error {
+	if r.node != nil && r.Cluster.Self() == 0 {
+		return ErrLeaseLost
+	}
+	return nil
+}
+
 // Load implements [Host].
 func (r *Runtime) Load(shard persistence.Shard) Load {
 	switch h := r.node.holdings[shard].Load(); {

@@ -73,8 +73,8 @@ func (r *Runtime) isUnhurried(address persistence.Address) bool {
 	return group != nil && group.unhurried()
 }
 
-// OnRefresh has a node call refresh every second, and before it takes over any work. It is for what
-// the node keeps in memory of records that others write. Outside a cluster it is never called.
+// OnRefresh has a node call refresh every second, with a lease or without, and before it takes over any work.
+// It is for what the node keeps in memory of records that others write. A gateway that is alone never calls it.
 func (r *Runtime) OnRefresh(refresh func(context.Context) error) {
 	if r.node != nil {
 		r.node.refreshers = append(r.node.refreshers, refresh)
@@ -133,9 +133,6 @@ func (r *Runtime) poll(ctx context.Context, store persistence.Shared) {
 		case <-time.After(pollGap):
 		case <-ctx.Done():
 			return
-		}
-		if r.Cluster.Self() == 0 {
-			continue
 		}
 		arrived, highest, err := store.Arrivals(ctx, older)
 		if err == nil {

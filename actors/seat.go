@@ -86,9 +86,6 @@ func (s *seat) evicted(tenant persistence.Tenant) bool {
 	return s.runtime.lodger(tenant) != s.lodger || s.closed()
 }
 
-// leased reports whether an effect may start. A node that was paused may have been taken over.
-func (s *seat) leased() bool { return s.holding == nil || s.runtime.Cluster.Self() != 0 }
-
 func oneIf(condition bool) int64 {
 	if condition {
 		return 1

@@ -230,7 +230,7 @@ func (s *shell[M, E, F, R]) run(ctx context.Context, effect E, generation genera
 			}
 		})
 	}()
-	if ctx.Err() == nil && s.cell.leased() {
+	if ctx.Err() == nil && s.group.runtime.CheckLease() == nil {
 		result, returned = s.worker.Run(ctx, effect), true
 	}
 }

@@ -24,11 +24,10 @@ const inDoubt = "so it is not known whether the request took effect; a message c
 func clusterProblem(ctx context.Context, err error) *problem {
 	p := &problem{status: http.StatusServiceUnavailable}
 	switch {
-	case errors.Is(err, actors.ErrUnanswered):
+	case errors.Is(err, actors.ErrUnanswered), errors.Is(err, persistence.ErrFenced): // A commit may land just before its lease ends.
 		p.code, p.message = CodeUnanswered, "the node that does this work has not answered, "+inDoubt
-	case errors.Is(err, actors.ErrMoved), errors.Is(err, persistence.ErrFenced):
-		p.code, p.message = CodeMoving, "this work is moving between nodes; send the request again in a moment"
-		p.again = errors.Is(err, actors.ErrMoved)
+	case errors.Is(err, actors.ErrMoved):
+		p.code, p.message, p.again = CodeMoving, "this work is moving between nodes; send the request again in a moment", true
 	case errors.Is(err, actors.ErrOutside):
 		p.code, p.message = CodeOutside, "this node is out of touch with its cluster; send the request again in a moment, or to another node"
 	case errors.Is(err, persistence.ErrUnavailable):

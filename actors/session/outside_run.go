@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/holdfast-gateway/holdfast/agent"
@@ -32,7 +33,8 @@ func (e *outsideEffect) Redact(text string) string { return e.settings.Tools.Red
 
 func (e *outsideEffect) offer(ctx context.Context, take func(*machine, *tx)) error {
 	w := e.worker
-	return w.sessions.Offer(ctx, w.tenant, string(w.name), message{outside: &outsideStep{from: e, take: take}})
+	err := w.sessions.Offer(ctx, w.tenant, string(w.name), message{outside: &outsideStep{from: e, take: take}})
+	return cmp.Or(err, w.runtime.CheckLease())
 }
 
 func (e *outsideEffect) Prompting(ctx context.Context, conversation string) error {
@@ -65,7 +67,7 @@ func (e *outsideEffect) Permit(ctx context.Context, call outside.Call) (bool, er
 	}
 	select {
 	case allowed := <-e.verdicts:
-		return allowed, nil
+		return allowed && e.worker.runtime.CheckLease() == nil, nil
 	case <-ctx.Done():
 		return false, context.Cause(ctx)
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -181,7 +182,7 @@ func (r *ScriptRun) Call(n Nested) func(context.Context) Settled {
 			answer.JSON = answer.Outcome == agent.CallDone
 			return answer
 		}
-		if err := tools.Check(scope, call); err != nil {
+		if err := cmp.Or(tools.Check(scope, call), r.worker.runtime.CheckLease()); err != nil {
 			answer.Value, answer.Outcome = notRun(err.Error()), agent.CallRefused
 		} else {
 			answer.Value, answer.Outcome = tools.Run(ctx, scope, call)

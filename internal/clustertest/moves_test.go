@@ -22,6 +22,9 @@ func TestWorkGoesOnAsNodesComeAndGo(t *testing.T) {
 	w.then("the others finish what a node was doing when it lost its lease", takesOver)
 	w.awaitBalance()
 	w.then("a stop of the node with the channels hands its work over uncharged", handsOver)
+	w.then("a message whose commit was fenced is not said to have had no effect", doubtsAFencedCommit)
+	w.then("a script starts no call once the lease has lapsed", stopsAScript)
+	w.then("a node without a lease learns that a key is revoked", revokesOutside)
 	w.then("without etcd a node is not ready, and tells only the operator where that is", refusesWithoutEtcd)
 }
 

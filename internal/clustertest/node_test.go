@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/agent/models/openai"
 	"github.com/holdfast-gateway/holdfast/channels/telegram"
 	"github.com/holdfast-gateway/holdfast/channels/webhook"
+	"github.com/holdfast-gateway/holdfast/codemode/engine"
 	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/postgres"
@@ -51,7 +52,7 @@ func (w *world) startNode(name string) *node {
 	n.Gateway, err = holdfast.New(n.cfg,
 		holdfast.WithListener(listener), holdfast.WithLogger(log), holdfast.WithHurry(n.hurry), holdfast.WithoutSandbox(),
 		holdfast.WithProvider("openai-chat", openai.New), holdfast.WithChannel("telegram", telegram.New), holdfast.WithChannel("webhook", webhook.New),
-		holdfast.WithDatabase(n.openStore), holdfast.WithCluster(n.makeCluster))
+		holdfast.WithDatabase(n.openStore), holdfast.WithCluster(n.makeCluster), holdfast.WithScriptEngine(engine.InProcess()))
 	require.NoError(w, err)
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -81,15 +82,31 @@ func (n *node) makeCluster(cfg config.Config, shared persistence.Shared, version
 	return n.peers, err
 }
 
-// store can have its lease ended, and its erasures held up.
+// store can have its lease ended, and its erasures, joins and commits meddled with.
 type store struct {
 	persistence.Shared
 	lease atomic.Pointer[persistence.Lease]
 	// erasing, if set, is called in place of the next erasure.
 	erasing atomic.Pointer[func()]
+	// barred refuses a new lease.
+	barred atomic.Bool
+	// landed, if set, hears of each commit that is on disk, and says what its actor is told.
+	landed atomic.Pointer[func(*persistence.Commit) error]
+}
+
+func (s *store) Commit(c *persistence.Commit, done func(error)) {
+	s.Shared.Commit(c, func(err error) {
+		if landed := s.landed.Load(); landed != nil && err == nil {
+			err = (*landed)(c)
+		}
+		done(err)
+	})
 }
 
 func (s *store) Join(ctx context.Context, self persistence.Member, term time.Duration, shardOf func(persistence.Address) persistence.Shard) (persistence.Lease, error) {
+	if s.barred.Load() {
+		return nil, persistence.ErrUnavailable
+	}
 	lease, err := s.Shared.Join(ctx, self, term, shardOf)
 	if err == nil {
 		s.lease.Store(&lease)
@@ -112,10 +129,11 @@ func (w *world) depose(n *node) {
 	w.eventually(n.name+" has joined again", func() bool { return n.peers.Self() > before && n.peers.Ready() == nil })
 }
 
-// peers can keep news of a tenant from the others, and be mistaken about a shard.
+// peers can keep news of a tenant from the others, be mistaken about a shard, and find its lease lapsed.
 type peers struct {
 	actors.Cluster
 	silentOn atomic.Pointer[string]
+	lapsed   atomic.Bool
 
 	mu       sync.Mutex
 	mistaken map[persistence.Shard]mistake
@@ -124,6 +142,13 @@ type peers struct {
 type mistake struct {
 	holder persistence.NodeID
 	until  time.Time
+}
+
+func (p *peers) Self() persistence.NodeID {
+	if p.lapsed.Load() {
+		return 0
+	}
+	return p.Cluster.Self()
 }
 
 func (p *peers) Ask(ctx context.Context, to persistence.NodeID, topic string, body []byte) ([]byte, error) {

@@ -120,9 +120,6 @@ func (l *lease) forfeit(cause error) {
 		l.lose(fmt.Errorf("%w: %w", persistence.ErrFenced, cause))
 		return
 	}
-	if l.life.Err() == nil {
-		l.store.db.log.WithError(cause).Error("this gateway no longer owns the database, and has stopped writing; restart it")
-	}
 	l.lose(fmt.Errorf("%w: this gateway no longer owns the database: %w; restart it", persistence.ErrFenced, cause))
 }
 
