@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 	build = sync.OnceValues(func() (string, error) { return rig.Build("../..", dir, *raceNodes) })
 
 	// These tests mostly wait for leases to run out.
-	if err := flag.Set("test.parallel", "3"); err != nil {
+	if err := flag.Set("test.parallel", "4"); err != nil {
 		panic(err)
 	}
 	m.Run()

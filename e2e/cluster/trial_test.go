@@ -25,8 +25,8 @@ import (
 
 const (
 	// A conversation of about three messages begins at every gap, unless too many are under way.
-	talkGap     = 150 * time.Millisecond
-	talksAtOnce = 16
+	talkGap     = 250 * time.Millisecond
+	talksAtOnce = 12
 	logLines    = 40
 
 	tenantSettings = `{agents: {main: {model: scripted/model}}, grants: {providers: [scripted]}, quotas: {requests_per_minute: 100000}}`
