@@ -16,7 +16,7 @@ type Store struct {
 
 // check refuses a URL in which a part of the password would pass for the host or the database, which errors name.
 func (s Store) check(r *report) {
-	const escaping = "write it like " + databaseExample + ", and in the password percent-encode all but ASCII letters and digits, such as / as %2F"
+	const escaping = "write it like " + databaseExample + ", and in the password percent-encode all but ASCII letters and digits, such as / and % as %2F and %25"
 
 	at := key{"store", "url"}
 	u, err := url.Parse(s.URL)

@@ -41,7 +41,7 @@ func stopsAScript(w *world) {
 	name := w.sessionOn(n, "scripted")
 	defer n.peers.lapsed.Store(false)
 	defer n.store.landed.Store(nil)
-	n.store.landed.Store(new(func(c *persistence.Commit) error {
+	n.store.landed.Store(new(func(c *persistence.Commit) error { //nolint:unparam // The hook's type has it.
 		if c.Actor.Name == string(name) && bytes.Contains(c.Snapshot, []byte(`"running":[`)) {
 			n.peers.lapsed.Store(true) // As if it froze before it heard that the call was admitted.
 		}
