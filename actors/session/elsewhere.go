@@ -27,8 +27,8 @@ type elsewhere struct {
 	orders      *actors.Call[order, struct{}]
 	touches     *actors.Topic[[]Name]
 
-	mu      sync.Mutex
-	touched map[Name]bool // the operator's sessions that its home has yet to hear of
+	touching sync.Mutex
+	touched  map[Name]bool // the operator's sessions that its home has yet to hear of
 }
 
 // handed is a submission, with the phase of the node that its caller is on.
@@ -121,8 +121,8 @@ func (s *Service) touch(tenant persistence.Tenant, name Name) {
 	if s.runtime.Holds(actors.Home(tenant)) {
 		s.directories.mark(tenant, name)
 	} else if tenant == persistence.DefaultTenant {
-		s.elsewhere.mu.Lock()
-		defer s.elsewhere.mu.Unlock()
+		s.touching.Lock()
+		defer s.touching.Unlock()
 		s.touched[name] = true
 	}
 }
@@ -149,10 +149,10 @@ func (s *Service) KeepInTouch(ctx context.Context) {
 }
 
 func (s *Service) sendTouches() {
-	s.elsewhere.mu.Lock()
+	s.touching.Lock()
 	names := slices.Collect(maps.Keys(s.touched))
 	clear(s.touched)
-	s.elsewhere.mu.Unlock()
+	s.touching.Unlock()
 	if len(names) > 0 {
 		s.touches.TellHolder(actors.Home(persistence.DefaultTenant), names)
 	}
