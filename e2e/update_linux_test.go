@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/holdfast-gateway/holdfast/internal/race"
 	"github.com/holdfast-gateway/holdfast/internal/service"
 	"github.com/holdfast-gateway/holdfast/internal/update"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
@@ -114,13 +115,15 @@ func TestABuildThatDiesIsRolledBackWithTheGatewaysEnvironment(t *testing.T) {
 }
 
 func TestThereIsNoRollbackAfterAMigrationAndItsBackupIsNamed(t *testing.T) {
+	race.SkipBulk(t)
+	candidate := deaf.in(t, migrating(t)) // before the installation's patience begins to run
 	in := installed(t)
 	in.Telegram.Say(alice, "remember me")
 	in.hears(alice, echoPrefix+"remember me")
 	before, err := badger.Format(in.folder.StateDir)
 	require.NoError(t, err)
 
-	record := in.update(update.Stopped, 79, "--from", deaf.in(t, migrating(t)), "--timeout", "1ms")
+	record := in.update(update.Stopped, 79, "--from", candidate, "--timeout", "1ms")
 
 	require.Equal(t, update.Migrated, record.Obstacle)
 	require.True(t, record.RepairSpent)

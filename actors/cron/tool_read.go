@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// listedMax is how many jobs the tool looks at. The CLI pages through all.
-	listedMax = 1000
 	runsShown = 20
 
 	localLayout = "Mon 2006-01-02 15:04:05 MST"
@@ -41,7 +39,7 @@ func (s *Service) show(ctx context.Context, scope agent.Scope, args toolArgument
 
 // jobsOf describes the jobs that the caller has made.
 func (s *Service) jobsOf(ctx context.Context, scope agent.Scope) ([]Job, error) {
-	records, err := s.runtime.Store.Scan(ctx, scope.Tenant, persistence.Range{Prefix: jobsOfKey(scope.Agent, scope.Sender), Limit: listedMax})
+	records, err := s.runtime.Store.Scan(ctx, scope.Tenant, persistence.Range{Prefix: jobsOfKey(scope.Agent, scope.Sender)})
 	if err != nil || len(records) == 0 {
 		return nil, err
 	}
@@ -65,7 +63,7 @@ func (s *Service) jobsOf(ctx context.Context, scope agent.Scope) ([]Job, error) 
 }
 
 func (s *Service) jobsOfAgent(ctx context.Context, scope agent.Scope) ([]Job, error) {
-	jobs, err := s.List(ctx, scope.Tenant, "", listedMax)
+	jobs, err := s.List(ctx, scope.Tenant, "", 0)
 	return slices.DeleteFunc(jobs, func(j Job) bool { return j.Session.Agent() != scope.Agent }), err
 }
 

@@ -3,8 +3,6 @@ package etcdtest
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -12,6 +10,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/holdfast-gateway/holdfast/internal/ports"
 )
 
 const startPatience = time.Minute
@@ -125,20 +125,12 @@ func (s *Server) healthy() bool {
 	return response.StatusCode == http.StatusOK
 }
 
-// FreePorts returns the first of two free loopback ports in a row, as a node needs them. They are below
-// those that the system gives to outgoing connections, and so stay free while their server is down.
+// FreePorts returns the first of two free loopback ports in a row, as a node needs them.
 func FreePorts(t testing.TB) int {
 	t.Helper()
-	for range 100 {
-		if port := 10000 + 2*rand.IntN(11000); free(port) && free(port+1) {
-			return port
-		}
+	port, err := ports.Pair()
+	if err != nil {
+		t.Fatal(err)
 	}
-	t.Fatal("found no two free ports in a row")
-	return 0
-}
-
-func free(port int) bool {
-	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
-	return err == nil && listener.Close() == nil
+	return port
 }
