@@ -18,7 +18,7 @@ import (
 type Toolbox struct {
 	tools  []Tool
 	offers func() map[string]offer // by agent; made at the first use, which an idle tenant never has
-	redact *strings.Replacer
+	redact func(string) string
 }
 
 // offer is the tools that an agent's model is told of, and those that its scripts can call.
@@ -27,31 +27,12 @@ type offer struct {
 	open           []ToolSpec // to guests
 }
 
-// secretBytesMin keeps stand-ins for a key, such as "none" or "ollama", from
-// being blanked out of ordinary text.
-const secretBytesMin = 8
-
 // NewToolbox returns a toolbox that keeps secrets out of what its tools return.
 func NewToolbox(tools []Tool, agents map[string]config.Agent, secrets []string) *Toolbox {
-	box := &Toolbox{tools: tools}
-	box.offers = sync.OnceValue(func() map[string]offer { return offersOf(tools, agents) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= secretBytesMin {
-			pairs = append(pairs, secret, "[secret]", inJSON(secret), "[secret]")
-		}
+	return &Toolbox{
+		tools: tools, redact: Redactor(secrets),
+		offers: sync.OnceValue(func() map[string]offer { return offersOf(tools, agents) }),
 	}
-	box.redact = strings.NewReplacer(pairs...)
-	return box
-}
-
-// inJSON returns text as it stands within a JSON string, where its quotes and line ends are escaped.
-func inJSON(text string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // Any string can be encoded.
-	return strings.TrimSuffix(quoted.String()[1:], "\"\n")
 }
 
 func offersOf(tools []Tool, agents map[string]config.Agent) map[string]offer {
@@ -105,7 +86,7 @@ func (b *Toolbox) Replay(call Call) Replay {
 }
 
 // Redact blanks the secrets out of text.
-func (b *Toolbox) Redact(text string) string { return b.redact.Replace(text) }
+func (b *Toolbox) Redact(text string) string { return b.redact(text) }
 
 // Check returns why a call may not run, in words for the model, or nil. It does no I/O.
 func (b *Toolbox) Check(scope Scope, call Call) error {
@@ -156,7 +137,7 @@ func (b *Toolbox) Run(ctx context.Context, scope Scope, call Call) (string, Call
 
 	output, outcome := b.Fit(scope, output), CallDone
 	if err != nil {
-		output = strings.TrimLeft(output+"\nError: "+Clip(b.redact.Replace(err.Error()), min(4<<10, scope.Room)), "\n")
+		output = strings.TrimLeft(output+"\nError: "+Clip(b.redact(err.Error()), min(4<<10, scope.Room)), "\n")
 		if outcome = CallFailed; errors.Is(err, ErrOutcomeUnknown) && !safe {
 			outcome = CallUnknown
 		}
@@ -165,7 +146,7 @@ func (b *Toolbox) Run(ctx context.Context, scope Scope, call Call) (string, Call
 }
 
 // Fit returns an output with no secret in it, and within the room that its caller has.
-func (b *Toolbox) Fit(scope Scope, output string) string { return fit(scope, b.redact.Replace(output)) }
+func (b *Toolbox) Fit(scope Scope, output string) string { return fit(scope, b.redact(output)) }
 
 // Clip returns text as valid UTF-8, cut to about limit bytes with a mark if it is longer.
 func Clip(text string, limit int) string {

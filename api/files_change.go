@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors/quota"
 	"github.com/holdfast-gateway/holdfast/internal/archive"
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 const (
@@ -108,23 +109,7 @@ func replaceFile(root *os.Root, name string, content FileContent) error {
 	if err := file.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	return syncFolders(root, name)
-}
-
-// syncFolders makes a file's name durable, and that of any folder made for it.
-func syncFolders(root *os.Root, name string) error {
-	for name != "." {
-		name = path.Dir(name)
-		dir, err := root.Open(asFolder(name))
-		if err != nil {
-			return err
-		}
-		err = dir.Sync()
-		if _ = dir.Close(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return disk.SyncParents(root, name)
 }
 
 type removeFileInput struct {

@@ -162,8 +162,7 @@ func TestDoctorExplainsAndMendsWhatAnUpdaterKilledInEachPhaseHasLeft(t *testing.
 	t.Parallel()
 	for _, phase := range []update.Phase{update.Preparing, update.Canary, update.Swapping, update.Restarting, update.Verifying, update.RollingBack, update.Repairing} {
 		t.Run(string(phase), func(t *testing.T) {
-			in := installed(t)
-			in.Env = []string{"ONLY_FOR_SERVE=sk-0123456789abcdef"}
+			race.SkipBulk(t)
 			next, timeout := harmless.in(t, binary(t)), "1m"
 			switch phase {
 			case update.RollingBack:
@@ -171,6 +170,8 @@ func TestDoctorExplainsAndMendsWhatAnUpdaterKilledInEachPhaseHasLeft(t *testing.
 			case update.Repairing:
 				next, timeout = deaf.in(t, migrating(t)), "1ms"
 			}
+			in := installed(t)
+			in.Env = []string{"ONLY_FOR_SERVE=sk-0123456789abcdef"}
 
 			verb, _ := in.beginUpdate("--from", next, "--timeout", timeout)
 			updater := in.reaches(phase).Updater

@@ -34,6 +34,8 @@ func (r *Registry) Export(ctx context.Context, name persistence.Tenant, passphra
 		switch {
 		case stored.State != Suspended:
 			return fmt.Errorf("%w: suspend the tenant first, or its copy would do again what it does next", ErrConflict)
+		case errors.Is(now.problem, errUnreadable):
+			return fmt.Errorf("%w: %w; its export would have none, so put the key back, or apply them again first", ErrConflict, now.problem)
 		case passphrase != "" && len(passphrase) < passphraseBytesLeast:
 			return fmt.Errorf("%w: the passphrase is shorter than %d characters", ErrBadExport, passphraseBytesLeast)
 		}

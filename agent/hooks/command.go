@@ -18,7 +18,7 @@ import (
 // Each runs in dir, reads its event as one line of JSON, and prints its answer as
 // JSON. The secrets are blanked out of its answers and its errors.
 func Commands(settings map[string]config.Hook, runner *process.Runner, dir string, secrets []string) Chain {
-	blank := agent.NewToolbox(nil, nil, secrets).Redact
+	blank := agent.Redactor(secrets)
 
 	var chain Chain
 	for _, id := range slices.Sorted(maps.Keys(settings)) {

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"encoding/base64"
 	"net/http"
 	"slices"
@@ -22,11 +21,10 @@ const (
 	lostFile = "(A file came with this, and was not imported.)"
 )
 
-// blanker returns what takes secrets out of a text. It puts the longest first, since one may begin another.
+// blanker returns what takes secrets out of a text.
 func blanker(secrets []string) func(string) string {
 	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < secretBytesLeast })
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return agent.NewToolbox(nil, nil, secrets).Redact
+	return agent.Redactor(secrets)
 }
 
 // text returns nothing for what is blank, which some providers refuse.

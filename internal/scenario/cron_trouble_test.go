@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast-gateway/holdfast/actors/task"
 	"github.com/holdfast-gateway/holdfast/agent"
 	"github.com/holdfast-gateway/holdfast/api"
+	"github.com/holdfast-gateway/holdfast/internal/race"
 )
 
 func TestTheFirstFailureAfterAnInterruptionIsTold(t *testing.T) {
@@ -149,5 +150,19 @@ func TestAnAlertThatCannotBeSentIsHeld(t *testing.T) {
 		w.chat.before.clear()
 		w.chat.say("ann", "/resend")
 		require.Len(w, w.chat.having("ann", "Your scheduled job"), 1)
+	})
+}
+
+func TestAThousandJobsThatAreDoneDoNotHideALiveOne(t *testing.T) {
+	race.SkipBulk(t)
+	scenario(t, func(w *world) {
+		w.start()
+		for range 1001 {
+			w.schedule(`"at":"1s","message":"job-old"`)
+			w.pass(2 * time.Second)
+		}
+		id := w.schedule(`"every":"1h","message":"job-live"`)
+
+		require.Contains(w, w.askCron("ann", "action", "list", "all", true), id)
 	})
 }

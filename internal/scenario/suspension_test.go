@@ -259,3 +259,17 @@ func TestAnExportThatIsCutShortLeavesNothingAndAWholeOneHasItsSecrets(t *testing
 		require.Equal(w, []string{"done-a", "done-b"}, w.chat.shows("ann"))
 	})
 }
+
+func TestATenantWhoseSettingsCannotBeReadIsNotExportedWithoutThem(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host(lodger(config.Quotas{}))
+		w.suspend()
+		w.kill()
+		w.config.StateDir = w.TempDir() // which has no keyring
+		w.start()
+
+		var file bytes.Buffer
+		require.ErrorContains(w, w.tenants().Export(w.Context(), acme, "", &file), "its settings cannot be read")
+		require.Zero(w, file.Len())
+	})
+}

@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 )
 
 // Engine is a sort of store.
@@ -81,13 +83,6 @@ func (l location) write(dir string) error {
 	if err != nil {
 		return fmt.Errorf("note where the state is: %w", err)
 	}
-	return syncDir(dir)
+	return disk.SyncFolder(os.OpenFile, dir)
 }
 
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/internal/keyring"
 	"github.com/holdfast-gateway/holdfast/persistence"
 	"github.com/holdfast-gateway/holdfast/persistence/badger"
@@ -108,7 +109,7 @@ func moveBadger(from, to string) error {
 			return err
 		}
 	}
-	return errors.Join(syncDir(to), syncDir(from))
+	return errors.Join(disk.SyncFolder(os.OpenFile, to), disk.SyncFolder(os.OpenFile, from))
 }
 
 // badgerNames leaves out the lock's file, which every store has.

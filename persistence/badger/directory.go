@@ -1,12 +1,12 @@
 package badger
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
 
+	"github.com/holdfast-gateway/holdfast/internal/disk"
 	"github.com/holdfast-gateway/holdfast/persistence/internal/dirlock"
 )
 
@@ -50,10 +50,4 @@ func (d stateDir) writeFile(path string, parts ...[]byte) error {
 	return syncDir(filepath.Dir(path))
 }
 
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
+func syncDir(path string) error { return disk.SyncFolder(os.OpenFile, path) }

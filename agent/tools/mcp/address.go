@@ -80,5 +80,5 @@ func blanker(cfg config.Config, id string) func(string) string {
 			secrets = append(secrets, key) // A server may quote a key without its "Bearer".
 		}
 	}
-	return agent.NewToolbox(nil, nil, secrets).Redact
+	return agent.Redactor(secrets)
 }

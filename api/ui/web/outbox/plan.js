@@ -23,7 +23,7 @@ const minute = 60_000;
 const lifeMs = 23 * 60 * minute;
 const retryMs = 2000;
 
-const commandPattern = /^\s*\/(new|reset|stop|status|resend|recover|retry|approve|deny|compact|model|help|start)(\s|$)/i;
+const commandPattern = /^\s*\/(new|reset|stop|status|resend|recover|retry|approve|deny|compact|model|update|help|start)(\s|$)/i;
 
 /** Returns the command that a text begins with, if any. */
 const commandOf = (/** @type {string} */ text) => commandPattern.exec(text)?.[1].toLowerCase();
