@@ -87,8 +87,8 @@ func inEachSession(b *testing.B, turns int, take func(ctx context.Context, sessi
 	return people.Wait()
 }
 
-// newGateway returns one that has not started, with a slot for each turn of the load. Its model calls think, and then answers.
-func newGateway(b *testing.B, think func()) *holdfasttest.Process {
+// newGateway returns one that has not started, with a slot for each turn of the load.
+func newGateway(b *testing.B) *holdfasttest.Process {
 	binary, err := build()
 	require.NoError(b, err)
 	gateway, err := holdfasttest.NewProcess(b.TempDir(), func(*holdfasttest.ModelRequest) holdfasttest.ModelReply {
@@ -97,24 +97,21 @@ func newGateway(b *testing.B, think func()) *holdfasttest.Process {
 	require.NoError(b, err)
 	b.Cleanup(gateway.Close)
 
-	model := httptest.NewServer(replaying(gateway.Model, think))
+	model := httptest.NewServer(replaying(gateway.Model))
 	b.Cleanup(model.Close)
 	gateway.Env = []string{"HOLDFAST_PROVIDERS_SCRIPTED_BASE_URL=" + model.URL, fmt.Sprint("HOLDFAST_LIMITS_CONCURRENT_TURNS=", 2*sessions)}
 	return gateway
 }
 
-func atOnce() {}
-
 // replaying repeats one response of a model's. To parse each request would take as much CPU as the gateway
 // does, and so bring any two gateways' figures closer.
-func replaying(model http.Handler, think func()) http.HandlerFunc {
+func replaying(model http.Handler) http.HandlerFunc {
 	recorded := httptest.NewRecorder()
 	request := `{"model":"model","stream":true,"stream_options":{"include_usage":true},"messages":[{"role":"user","content":"Hello"}]}`
 	model.ServeHTTP(recorded, httptest.NewRequest(http.MethodPost, "/chat/completions", strings.NewReader(request)))
 
 	return func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body) // These fail only for a gateway that was killed.
-		think()
 		w.Header().Set("Content-Type", "text/event-stream")
 		_, _ = w.Write(recorded.Body.Bytes())
 	}

@@ -16,7 +16,7 @@ func BenchmarkCostPerTurn(b *testing.B) {
 		var commitsOfOne float64
 		for nodes := 1; nodes <= 3; nodes++ {
 			b.Run(fmt.Sprintf("%s/nodes=%d", way.name, nodes), func(b *testing.B) {
-				c := startCluster(b, newGateway(b, atOnce), nodes)
+				c := startCluster(b, newGateway(b), nodes)
 				require.NoError(b, way.talk(b, 1, c.processes()...))
 
 				turns, before := 0.0, c.readMeters()
@@ -41,7 +41,7 @@ func BenchmarkCostPerTurn(b *testing.B) {
 
 // BenchmarkIdleNodes gives what each of three nodes costs while nobody talks to them.
 func BenchmarkIdleNodes(b *testing.B) {
-	c := startCluster(b, newGateway(b, atOnce), 3)
+	c := startCluster(b, newGateway(b), 3)
 	time.Sleep(3 * time.Second) // for the last shards to move
 
 	before := c.readMeters()
