@@ -76,7 +76,7 @@ linters:
             - github.com/holdfast-gateway/holdfast/persistence$
         kinds:
           list-mode: lax
-          files: ["${base-path}/actors/*/**", "${base-path}/subagents/**", "${base-path}/codemode/*.go", "!$test"]
+          files: ["${base-path}/actors/*/**", "${base-path}/subagents/**", "${base-path}/codemode/*.go", "!${base-path}/actors/**test/**", "!$test"]
           deny: *upward
           allow:
             - github.com/holdfast-gateway/holdfast/actors

@@ -139,7 +139,7 @@ func (g *Gateway) assemble(ctx context.Context, cfg config.Config) error {
 	}
 	g.runtime = actors.NewRuntime(actors.Env{
 		Store: g.store, Log: g.log, Metrics: metrics.New(), Scheduler: g.options.scheduler, System: g.options.system, Cluster: cluster,
-		Retention: g.retention,
+		Retention: func() time.Duration { return g.retention().Records },
 	})
 	if cluster != nil {
 		g.joins = g.runtime.Metrics.Count("cluster_joins_total", "Leases that this node has begun. After the first, each means that it had fallen out.")

@@ -2,6 +2,7 @@ package holdfast
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/holdfast-gateway/holdfast/actors"
@@ -48,11 +49,15 @@ func (g *Gateway) expireTranscriptsOf(ctx context.Context, tenant persistence.Te
 	if !g.runtime.Holds(actors.Home(tenant)) {
 		return // Another node does it.
 	}
-	err := g.sessions.Expire(ctx, tenant, now.Add(-keep))
-	if err == nil {
-		err = g.store.Prune(ctx, tenant, now.Add(-blobGrace))
+	sessions, err := g.sessions.Expire(ctx, tenant, now.Add(-keep))
+	if errors.Is(err, actors.ErrNotRunning) {
+		return // A suspended tenant stays as it is.
 	}
-	if err != nil && ctx.Err() == nil {
-		g.log.WithField("tenant", tenant).WithError(err).Warn("could not remove all that is past retention.transcripts; the next pass tries again")
+	log := g.log.WithField("tenant", tenant).WithField("retention", keep.String())
+	if sessions > 0 {
+		log.WithField("sessions", sessions).Info("removed transcripts that were past retention.transcripts")
+	}
+	if err := errors.Join(err, g.store.Prune(ctx, tenant, now.Add(-blobGrace))); err != nil && ctx.Err() == nil {
+		log.WithError(err).Warn("could not remove all that is past retention.transcripts; the next pass tries again")
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -21,7 +20,7 @@ type core[M, E, F, R any] struct {
 	snapshot []byte // as the store has it
 
 	doubtBefore time.Time
-	retention   func() config.Retention // may be nil
+	retention   func() time.Duration // may be nil
 
 	inbox      inbox[M]
 	tickets    tickets
@@ -51,7 +50,7 @@ type incarnation struct {
 	Granted func() // called from any goroutine when a slot is granted; must lead to core.Wake
 
 	DoubtBefore time.Time
-	Retention   func() config.Retention
+	Retention   func() time.Duration
 }
 
 // newCore restores a machine from its claim.

@@ -12,7 +12,6 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/sirupsen/logrus"
 
-	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/internal/metrics"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
@@ -42,8 +41,8 @@ type Env struct {
 	System *System
 	// Cluster is nil unless the process is one node of several.
 	Cluster Cluster
-	// Retention returns what is in effect now. If it is nil, no lifetime is shortened.
-	Retention func() config.Retention
+	// Retention returns the longest life of a record of finished work. If it is nil or returns zero, none is shortened.
+	Retention func() time.Duration
 }
 
 // System is a Proto.Actor system.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast-gateway/holdfast/config"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -22,7 +21,7 @@ type Writes struct {
 	// Now is the time of the step.
 	Now time.Time
 
-	retention config.Retention
+	retention time.Duration
 
 	commit persistence.Commit
 	bytes  int
@@ -37,12 +36,7 @@ func (w *Writes) NewID() string { return w.newID(w.Now) }
 
 // RecordExpiry returns when a record of finished work vanishes, given its usual lifetime.
 func (w *Writes) RecordExpiry(usual time.Duration) time.Time {
-	return w.Now.Add(min(usual, cmp.Or(w.retention.Records, usual)))
-}
-
-// DedupeExpiry is the same for a key by which a repeat is recognised.
-func (w *Writes) DedupeExpiry(usual time.Duration) time.Time {
-	return w.Now.Add(min(usual, cmp.Or(w.retention.Dedupe, usual)))
+	return w.Now.Add(min(usual, cmp.Or(w.retention, usual)))
 }
 
 // Put writes a record.

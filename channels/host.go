@@ -117,7 +117,7 @@ func (h *host) accept(tx *tx, batch *Batch) {
 
 // see has a message dropped if it is offered again.
 func (h *host) see(tx *tx, message Inbound) {
-	tx.Put(persistence.Record{Key: seenKey(h.id, message.ID), Value: []byte{1}, Expires: tx.DedupeExpiry(seenFor)})
+	tx.Put(persistence.Record{Key: seenKey(h.id, message.ID), Value: []byte{1}, Expires: tx.Now.Add(seenFor)})
 }
 
 func seenKey(channel, id string) persistence.Key { return persistence.NewKey("seen", channel, id) }

@@ -2,7 +2,7 @@ package config
 
 import "time"
 
-// shortestRetention leaves a caller time to fetch a result, and a platform to send a message again.
+// shortestRetention leaves a caller time to fetch a result.
 const shortestRetention = time.Minute
 
 // Retention shortens how long the store keeps what is finished, for every tenant. Zero shortens nothing.
@@ -13,9 +13,6 @@ type Retention struct {
 	// A shorter life for API turns' results, receipts of sent replies, ended tasks, jobs' runs and audit events.
 	// Default: 7 to 90 days
 	Records time.Duration `mapstructure:"records"`
-	// A shorter life for the keys by which a repeat is recognised. One that comes later is run again.
-	// Default: 1 to 7 days
-	Dedupe time.Duration `mapstructure:"dedupe"`
 }
 
 func (v Retention) check(r *report) {
@@ -26,5 +23,4 @@ func (v Retention) check(r *report) {
 	}
 	atLeastMin("transcripts", v.Transcripts)
 	atLeastMin("records", v.Records)
-	atLeastMin("dedupe", v.Dedupe)
 }

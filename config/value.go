@@ -103,6 +103,10 @@ func (c converter) duration(at key, text string) any {
 		return nil
 	}
 	text = strings.ToLower(text)
+	if at[0] == "retention" && strings.HasSuffix(text, "m") { // What a slip here deletes is gone for good.
+		c.report.add(at, "m would mean minutes, and not months", "write days, as in 180d, or else hours or seconds")
+		return nil
+	}
 	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 32); err == nil {
 		text = fmt.Sprint(24*days, "h")
 	}

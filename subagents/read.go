@@ -132,10 +132,11 @@ func history(ctx context.Context, sessions Sessions, scope agent.Scope, args his
 	}
 	limit := uint64(min(cmp.Or(max(args.Limit, 0), historyUsual), historyMax))
 	after := last - min(last, limit)
-	if after == last {
-		return "There are no such entries.", nil
+	entries, err := sessions.Entries(ctx, scope.Tenant, name, session.Page{After: after, Limit: int(limit)})
+	// Where retention has taken the earlier ones, the page begins later.
+	if entries = slices.DeleteFunc(entries, func(e agent.Entry) bool { return e.Seq > last }); len(entries) == 0 {
+		return "There are no such entries.", err
 	}
-	entries, err := sessions.Entries(ctx, scope.Tenant, name, session.Page{After: after, Limit: int(last - after)})
 	return render(entries, args), err
 }
 

@@ -1,8 +1,11 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,39 +25,58 @@ type expiry struct {
 	Through uint64
 }
 
-// Expire deletes a tenant's sessions that have been idle since a time, and from the others the
-// entries older than that which their models no longer read. It wakes only those that have any.
-func (s *Service) Expire(ctx context.Context, tenant persistence.Tenant, before time.Time) error {
+// Expire deletes a tenant's sessions that have been idle since a time, and from the others the entries
+// older than that which their models no longer read. It wakes only those that have any, and counts them.
+// One that fails does not keep the rest, and the first such error is returned.
+func (s *Service) Expire(ctx context.Context, tenant persistence.Tenant, before time.Time) (int, error) {
+	var sessions errgroup.Group
+	sessions.SetLimit(expiringMax)
+	var woken atomic.Int64
+
 	r := persistence.Range{Prefix: persistence.SnapshotsKey(KindName), Limit: directoryPage}
 	for {
 		records, err := s.runtime.Store.Scan(ctx, tenant, r)
 		if err != nil || len(records) == 0 {
-			return err
+			err = cmp.Or(err, sessions.Wait())
+			return int(woken.Load()), err
 		}
-		var page errgroup.Group
-		page.SetLimit(expiringMax)
 		for _, record := range records {
 			var stored state
 			if json.Unmarshal(record.Value, &stored) != nil || !stored.idleSince(before) && stored.unread() <= stored.Gone {
 				continue // The doctor reports one that is unreadable.
 			}
-			page.Go(func() error { return s.expire(ctx, tenant, Name(record.Key.Last()), &stored, before) })
-		}
-		if err := page.Wait(); err != nil {
-			return err
+			sessions.Go(func() error {
+				name := Name(record.Key.Last())
+				due, err := s.dueOf(ctx, tenant, name, &stored, before)
+				if due != nil && err == nil {
+					woken.Add(1)
+					err = s.order(ctx, order{Tenant: tenant, Session: name, Expiry: due})
+				}
+				if err != nil {
+					return fmt.Errorf("session %q: %w", name, err)
+				}
+				return nil
+			})
 		}
 		r.After = records[len(records)-1].Key
 	}
 }
 
-func (s *Service) expire(ctx context.Context, tenant persistence.Tenant, name Name, stored *state, before time.Time) (err error) {
-	due := expiry{Created: stored.Created, Before: before}
-	if !stored.idleSince(before) {
-		if due.Through, err = s.lastBefore(ctx, tenant, name, stored, before); err != nil || due.Through == stored.Gone {
-			return err
+// dueOf returns nil if all of a session stays.
+func (s *Service) dueOf(ctx context.Context, tenant persistence.Tenant, name Name, stored *state, before time.Time) (*expiry, error) {
+	due := &expiry{Created: stored.Created, Before: before}
+	if stored.idleSince(before) {
+		// A job's run is no child, and its approval is still decided through this session.
+		if open, err := s.approvalsOf(ctx, tenant, stored); err != nil || len(open) > 0 {
+			return nil, err
 		}
+		return due, nil
 	}
-	return s.order(ctx, order{Tenant: tenant, Session: name, Expiry: &due})
+	var err error
+	if due.Through, err = s.lastBefore(ctx, tenant, name, stored, before); err != nil || due.Through == stored.Gone {
+		return nil, err
+	}
+	return due, nil
 }
 
 // lastBefore returns the end of the run of old entries that the model does not read. An entry has the

@@ -62,7 +62,7 @@ func (c *caller) record(w *actors.Writes, name Name, turn string) {
 	putResult(w, name, Result{Turn: turn, End: agent.End{Status: agent.TurnPending}})
 	if c.retry.Key != "" {
 		value := actors.Encode(admitted{Session: name, Turn: turn, Digest: c.retry.Digest})
-		w.Put(persistence.Record{Key: retryKey(c.retry.Key), Value: value, Expires: w.DedupeExpiry(retryKeyFor)})
+		w.Put(persistence.Record{Key: retryKey(c.retry.Key), Value: value, Expires: w.Now.Add(retryKeyFor)})
 	}
 }
 

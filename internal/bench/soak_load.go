@@ -13,8 +13,8 @@ const (
 	soakChunks = 200
 	// visitTurns is how long an API caller keeps a session, before leaving it for a new one.
 	visitTurns = 10
-	// soakRetention has a soak last many times as long as anything is kept.
-	soakRetention = "1m"
+	// soakRetention has a soak last many times as long as transcripts and records are kept.
+	soakRetention = "60s"
 
 	useTools  = "Please use your tools."
 	toolsUsed = "The tools have worked."
@@ -25,7 +25,7 @@ const (
 func (s *soak) prepare(ctx context.Context) error {
 	s.compactAt(compactWindow * 2)
 	s.play(mixed())
-	for _, kept := range []string{"transcripts", "records", "dedupe"} {
+	for _, kept := range []string{"transcripts", "records"} {
 		s.set("retention."+kept, soakRetention)
 	}
 	for _, name := range chatChannels() {

@@ -99,9 +99,9 @@ func TestRetentionRemovesTheBlobsThatNothingNames(t *testing.T) {
 	})
 }
 
-func TestRecordsAndDedupeKeysEachHaveTheirOwnRetention(t *testing.T) {
+func TestARepeatIsRecognisedAfterItsRecordsHaveGone(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.config.Retention = config.Retention{Records: time.Minute, Dedupe: 5 * time.Minute}
+		w.config.Retention = config.Retention{Records: time.Minute}
 		w.start()
 		w.chat.say("ann", "job-a+look")
 		w.complete("job-b", `,"user":"u"`, "Idempotency-Key", "k")
@@ -114,9 +114,6 @@ func TestRecordsAndDedupeKeysEachHaveTheirOwnRetention(t *testing.T) {
 		require.NotEmpty(w, w.storedText("seen"))
 		require.Equal(w, http.StatusNotFound, w.complete("job-b", `,"user":"u"`, "Idempotency-Key", "k").status())
 		require.Len(w, w.endings("u"), 1, "a repeat whose result has gone is not run again")
-
-		w.pass(4 * time.Minute)
-		require.Empty(w, w.storedText("seen", "request"))
 	})
 }
 
@@ -134,5 +131,56 @@ func TestNoFaultDuringAnExpiryHarmsTheConversation(t *testing.T) {
 			require.Equal(w, 1, strings.Count(w.storedText("entry"), "bygone"), "the one that the model reads")
 			w.requireSoundSessions()
 		}
+	})
+}
+
+func TestNoFaultWhileAnIdleSessionExpiresLeavesAPartOfIt(t *testing.T) {
+	sweep(t, 8, func(w *world) (func() error, func(error)) {
+		w.config.Retention.Transcripts = time.Minute
+		w.start()
+		w.send("idle", "job-idle")
+		act := func() error {
+			w.pass(2 * time.Minute)
+			return nil
+		}
+		return act, func(error) {
+			w.pass(time.Minute)
+			require.Empty(w, w.storedText("entry"))
+			require.Empty(w, get[api.SessionPage](w, "/sessions").Sessions)
+		}
+	})
+}
+
+func TestAnUnreadableEntryKeepsOnlyItsOwnSessionFromExpiring(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.config.Retention.Transcripts = time.Minute
+		w.tamper(annsSession, func(_ persistence.Claim, c *persistence.Commit) {
+			c.Snapshot = []byte(`{"base":2,"last":3}`)
+			c.Put = []persistence.Record{{Key: persistence.NewKey("entry", annsSession.Name, persistence.Number(1)), Value: []byte("torn")}}
+		})
+		w.start()
+		w.send("idle", "job-idle")
+		blob, err := w.stored.PutBlob(w.Context(), persistence.DefaultTenant, []byte("a picture"))
+		require.NoError(w, err)
+
+		w.pass(2 * time.Hour)
+		require.Equal(w, "torn", w.storedText("entry"))
+		_, err = w.stored.Blob(w.Context(), persistence.DefaultTenant, blob)
+		require.ErrorIs(w, err, persistence.ErrNoBlob)
+	})
+}
+
+func TestRetentionLeavesAChatInWhichAJobWaitsForAnApproval(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.config.Retention.Transcripts = time.Minute
+		w.askBeforeActing()
+		w.start()
+		w.schedule(`"at":"10s","message":"job-a+act","timeout":"1h"`)
+		w.pass(5 * time.Minute)
+
+		asked := get[api.ApprovalPage](w, "/approvals").Approvals
+		require.Len(w, asked, 1)
+		w.chat.say("ann", "/approve "+asked[0].ID)
+		require.Len(w, w.chat.having("ann", "done-a"), 1)
 	})
 }
