@@ -21,7 +21,7 @@ func TestACertificateMustNameItsHostAndLast(t *testing.T) {
 	files, err := cluster.Certify(t.TempDir(), "a.internal")
 	require.NoError(t, err)
 	s := Subject{Node: func(cfg config.Config) (actors.Cluster, error) { return cluster.New(cfg, nil, "dev", logrus.New()) }}
-	s.Config.Cluster = config.Cluster{Etcd: []string{"http://etcd"}, Listen: "b.internal:18801", CA: files.CA, Cert: files.Cert, Key: files.Key}
+	s.Config.Cluster = config.Cluster{Etcd: []string{"http://etcd"}, Listen: ":18801", Advertise: "b.internal:18801", CA: files.CA, Cert: files.Cert, Key: files.Key}
 
 	refused := s.clusterChecks()[0].Run(t.Context())
 	require.Contains(t, lines(t, refused), "failure: cluster.cert does not name the host")

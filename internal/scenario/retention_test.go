@@ -178,7 +178,7 @@ func TestRetentionLeavesAChatInWhichAJobWaitsForAnApproval(t *testing.T) {
 		w.schedule(`"at":"10s","message":"job-a+act","timeout":"1h"`)
 		w.pass(5 * time.Minute)
 
-		asked := get[api.ApprovalPage](w, "/approvals").Approvals
+		asked := get[api.ApprovalList](w, "/approvals").Approvals
 		require.Len(w, asked, 1)
 		w.chat.say("ann", "/approve "+asked[0].ID)
 		require.Len(w, w.chat.having("ann", "done-a"), 1)

@@ -85,4 +85,3 @@ func (l location) write(dir string) error {
 	}
 	return disk.SyncFolder(os.OpenFile, dir)
 }
-

@@ -157,7 +157,7 @@ func TestBackupsAreEncryptedWheneverTheyWereMade(t *testing.T) {
 }
 
 func TestAConversionWithoutRoomLeavesTheStore(t *testing.T) {
-	dir, free := sampleDir(t), &disk{}
+	dir, free := sampleDir(t), &drive{}
 	free.Store(hardFloorBytes + 1)
 	_, err := Open(dir, quietLog(), withFaults(free.probe), encryption(dir, true))
 	require.ErrorIs(t, err, persistence.ErrDiskFull)

@@ -13,14 +13,14 @@ import (
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
-// disk is a probe that reports what a test tells it to.
-type disk struct{ atomic.Int64 }
+// drive is a probe that reports what a test tells it to.
+type drive struct{ atomic.Int64 }
 
-func (d *disk) probe(string) (int64, error) { return d.Load(), nil }
+func (d *drive) probe(string) (int64, error) { return d.Load(), nil }
 
 func TestAFillingDiskRefusesNewWorkThenWritesAndRecovers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		dir, free := t.TempDir(), &disk{}
+		dir, free := t.TempDir(), &drive{}
 		leave := func(bytes int64) {
 			free.Store(bytes)
 			time.Sleep(probeInterval)

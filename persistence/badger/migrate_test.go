@@ -120,7 +120,7 @@ func TestAMigrationThatFailsLeavesTheOldStore(t *testing.T) {
 		"keys collide":   {1 << 40, func(w write) ([]write, error) { return []write{{key: w.key[:2]}}, nil }, "had 4 entries, and would have 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir, free := sampleDir(t), &disk{}
+			dir, free := sampleDir(t), &drive{}
 			free.Store(fault.free)
 			_, err := open(dir, quietLog(), free.probe, onRecords(fault.step))
 			require.ErrorContains(t, err, fault.cause)
