@@ -15,9 +15,12 @@ const (
 	// A gateway is idle if, between two looks, it allocates less than its live heap over this.
 	idleDivisor = 20
 
-	// Garbage may grow to the size of the live heap, as is usual, but past garbageBytesMax only to a share of it.
+	// Garbage may grow to the size of the live heap, as is usual, within these bounds.
+	garbageBytesMin   = 32 << 20
 	garbageBytesMax   = 128 << 20
 	garbagePercentMin = 25
+	// heapBytesLeast is what the runtime takes a smaller heap for.
+	heapBytesLeast = 4 << 20
 )
 
 // heapUse is the heap at one look, in bytes.
@@ -48,7 +51,7 @@ func giveBackMemory(ctx context.Context) {
 }
 
 // boundGarbage sets the collector's pace by the live heap, now and after each collection.
-// Thousands of turns in flight would otherwise take twice their memory.
+// A small heap would otherwise be collected every hundred turns, and thousands of turns in flight would take twice their memory.
 func boundGarbage(percentNow int) {
 	percent := garbagePercent(readHeapUse().live)
 	if percent != percentNow { // Setting it stops the world.
@@ -58,7 +61,8 @@ func boundGarbage(percentNow int) {
 }
 
 func garbagePercent(live uint64) int {
-	return max(int(100*garbageBytesMax/max(live, garbageBytesMax)), garbagePercentMin)
+	live = max(live, heapBytesLeast)
+	return max(int(100*min(max(live, garbageBytesMin), garbageBytesMax)/live), garbagePercentMin)
 }
 
 func (h heapUse) idleSince(before heapUse) bool {
