@@ -3,13 +3,24 @@ package badger
 import (
 	"cmp"
 	"fmt"
+	"runtime"
+	"time"
+)
+
+// After a shared sync the committer steps aside so often, unless that has taken so long.
+const (
+	yieldsMax    = 4
+	yieldTimeMax = time.Millisecond
 )
 
 func (s *Store) runCommitter() {
 	var waiting []*pending
 	for {
 		if waiting = s.takeQueue(waiting); len(waiting) > 0 {
-			waiting = s.commitBatch(waiting)
+			shared := len(waiting) > 1
+			if waiting = s.commitBatch(waiting); shared && len(waiting) == 0 {
+				stepAside()
+			}
 			continue
 		}
 
@@ -18,6 +29,15 @@ func (s *Store) runCommitter() {
 		case <-s.stop:
 			return
 		}
+	}
+}
+
+// stepAside lets the goroutines that are ready add their commits to the next batch, since a
+// sync costs more CPU than a commit does. With none ready it returns at once.
+func stepAside() {
+	began := time.Now()
+	for n := 0; n < yieldsMax && time.Since(began) < yieldTimeMax; n++ {
+		runtime.Gosched()
 	}
 }
 
