@@ -21,18 +21,18 @@ const (
 )
 
 // traced returns a gateway under strace, with its boot's commits behind it. Every
-// msync is slow, so an acknowledgement that does not wait for one overtakes it.
+// sync is slow, so an acknowledgement that does not wait for one overtakes it.
 func traced(t *testing.T) *gateway {
 	g := prepare(t, needProgram(t, "strace"),
 		"--daemonize", "--follow-forks", "--output="+traceFile, "--string-limit=4096",
-		"--trace=read,write,msync", "--inject=msync:delay_enter=100ms", "--")
+		"--decode-fds=path", "--trace=read,write,fdatasync", "--inject=fdatasync:delay_enter=100ms", "--")
 	g.start()
 	_, err := g.Complete(g.ctx, holdfasttest.APIMessage{Session: "warm-up", Text: "hello"}, false)
 	require.NoError(t, err)
 	return g
 }
 
-// requireSyncBefore checks that an msync both began and succeeded between the read
+// requireSyncBefore checks that a sync of the log both began and succeeded between the read
 // of the precious message and the first write of its acknowledgement.
 func (g *gateway) requireSyncBefore(acknowledgement string) {
 	g.t.Helper()
@@ -47,7 +47,7 @@ func (g *gateway) requireSyncBefore(acknowledgement string) {
 		return i
 	}
 	between := calls[first(precious):first(acknowledgement)]
-	require.True(g.t, synced(between), "acknowledged with no msync since the message was read; between came %.120q", between)
+	require.True(g.t, synced(between), "acknowledged with no sync since the message was read; between came %.120q", between)
 }
 
 // synced reads strace's lines. A call that another thread's interrupts takes two.
@@ -55,10 +55,10 @@ func synced(calls []string) bool {
 	began := map[string]bool{}
 	for _, line := range calls {
 		thread, call, _ := strings.Cut(line, " ")
-		if strings.Contains(call, "msync(") && strings.Contains(call, "MS_SYNC") {
+		if strings.Contains(call, "fdatasync(") && strings.Contains(call, ".mem>") {
 			began[thread] = true
 		}
-		if began[thread] && strings.Contains(call, "msync") && strings.Contains(call, "= 0") {
+		if began[thread] && strings.Contains(call, "fdatasync") && strings.Contains(call, "= 0") {
 			return true
 		}
 	}

@@ -47,7 +47,7 @@ type database struct {
 func tunedOptions(dir string, log badger.Logger) badger.Options {
 	return badger.DefaultOptions(dir).
 		WithLogger(log).
-		WithSyncWrites(true). // DB.Sync would skip a memtable that has just rotated.
+		WithSyncWrites(badgerSyncs). // The memtable does the rest. DB.Sync would skip one that has just rotated.
 		WithMemTableSize(memtableBytes).
 		WithBlockSize(blockBytes).
 		WithNumMemtables(3).
@@ -92,6 +92,12 @@ func (d layout) openDatabase(log logrus.FieldLogger) (*database, error) {
 	opened := &database{DB: db, memtable: current}
 	opened.fitIndexCache()
 	return opened, nil
+}
+
+// Close may be called twice.
+func (d *database) Close() error {
+	defer d.memtable.file.Close() // Nothing is written through it.
+	return d.DB.Close()
 }
 
 // fitIndexCache has room for every table's index, since a miss decrypts a whole one

@@ -1,6 +1,7 @@
 package badger
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,8 +10,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// flushDrive has nothing to do: on Linux, Badger's msync reaches the medium.
-func flushDrive(string) error { return nil }
+// badgerSyncs is off, since Badger would flush the drive twice for each transaction: once
+// for its value log, which we leave empty.
+const badgerSyncs = false
+
+// syncLog does on Linux just what an msync of Badger's mapping would.
+func syncLog(log *os.File) error {
+	var stat unix.Stat_t
+	if err := cmp.Or(unix.Fdatasync(int(log.Fd())), unix.Fstat(int(log.Fd()), &stat)); err != nil {
+		return fmt.Errorf("sync %s: %w", log.Name(), err)
+	}
+	if stat.Nlink == 0 { // Badger removes its logs in order, and never the one that it is writing.
+		return fmt.Errorf("%s was removed while in use", log.Name())
+	}
+	return nil
+}
 
 // stopReadAhead makes the kernel cache a mapped log page by page. Read-ahead
 // builds large folios, and a sync writes a whole folio for one dirty byte.

@@ -55,6 +55,17 @@ func TestNothingIsDirtyWhenACommitIsReportedDone(t *testing.T) {
 	require.Greater(t, s.db.memtable.number, first, "the memtable never rotated")
 }
 
+func TestNoCommitIsReportedDoneInALogThatIsGone(t *testing.T) {
+	s := mustOpen(t, t.TempDir())
+	save(t, s, "ann", []byte("synced"))
+	log := s.db.memtable.file.Name()
+	require.NoError(t, os.Remove(log))
+
+	require.ErrorContains(t, commit(s, "bob", persistence.Commit{Snapshot: []byte("lost")}), "was removed while in use")
+	require.Error(t, s.Ready())
+	require.Error(t, s.Close())
+}
+
 func TestSpillsAndBlobsAreCleanWhenReportedDone(t *testing.T) {
 	s := mustOpen(t, diskDir(t))
 	save(t, s, "ann", big(1))

@@ -2,10 +2,14 @@
 
 package badger
 
+import "os"
+
 func stopReadAhead(string) error { return nil }
 
 func unmapPages(string, []string) error { return nil }
 
-// flushDrive empties the drive's own cache. On macOS Badger's msync does not,
-// and [os.File.Sync] on any file of the volume does.
-func flushDrive(dir string) error { return syncDir(dir) }
+// badgerSyncs is on, since here only an msync is sure to write out a mapping.
+const badgerSyncs = true
+
+// syncLog empties the drive's own cache, which on macOS an msync does not.
+func syncLog(log *os.File) error { return log.Sync() }

@@ -14,12 +14,13 @@ import (
 
 const memtableExt = ".mem"
 
-// memtable follows the log file that Badger is writing, to give each new one
-// what Badger does not: a synced name, and no read-ahead.
+// memtable follows the log file that Badger is writing, to sync it, and to give each
+// new one what Badger does not: a synced name, and no read-ahead.
 type memtable struct {
 	dir    string
 	log    logrus.FieldLogger
 	number int
+	file   *os.File
 	next   string // the path that appears when Badger rotates
 }
 
@@ -43,22 +44,27 @@ func (m *memtable) path(number int) string {
 	return filepath.Join(m.dir, fmt.Sprintf("%05d%s", number, memtableExt))
 }
 
-// settle finishes the sync of a transaction, which may have begun a new file.
+// settle makes a transaction durable. Badger puts each in one file, and may have begun a new one for it.
 func (m *memtable) settle() error {
-	_, err := os.Stat(m.next)
-	switch {
-	case err == nil:
-		return m.adopt(m.number + 1)
+	switch _, err := os.Stat(m.next); {
 	case errors.Is(err, fs.ErrNotExist):
-		return flushDrive(m.dir)
+		return syncLog(m.file)
+	case err != nil:
+		return err
 	}
-	return err
+	if err := errors.Join(m.file.Close(), m.adopt(m.number+1)); err != nil {
+		return err
+	}
+	return m.settle()
 }
 
-func (m *memtable) adopt(number int) error {
+func (m *memtable) adopt(number int) (err error) {
 	m.number, m.next = number, m.path(number+1)
 	if err := stopReadAhead(m.path(number)); err != nil {
 		m.log.WithError(err).Debug("commits will write more than they need to")
+	}
+	if m.file, err = os.OpenFile(m.path(number), os.O_RDWR, 0); err != nil {
+		return err
 	}
 	return syncDir(m.dir)
 }
