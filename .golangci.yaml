@@ -88,6 +88,7 @@ linters:
             - github.com/holdfast-gateway/holdfast/codemode/
             - github.com/holdfast-gateway/holdfast/config
             - github.com/holdfast-gateway/holdfast/internal/metrics
+            - github.com/holdfast-gateway/holdfast/internal/plainjson
             - github.com/holdfast-gateway/holdfast/internal/process
             - github.com/holdfast-gateway/holdfast/persistence$
         channels:

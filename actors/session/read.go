@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/actors"
 	"github.com/holdfast-gateway/holdfast/agent"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 	"github.com/holdfast-gateway/holdfast/persistence"
 )
 
@@ -50,7 +50,7 @@ type Summary struct {
 
 func summarize(name Name, snapshot []byte) Summary {
 	var s state
-	if err := json.Unmarshal(snapshot, &s); err != nil {
+	if err := plainjson.Decode(snapshot, &s); err != nil {
 		return Summary{Name: name, Agent: name.Agent(), State: Unreadable, Reason: err.Error()}
 	}
 	summary := Summary{

@@ -20,6 +20,7 @@ import (
 
 	"github.com/holdfast-gateway/holdfast/api"
 	"github.com/holdfast-gateway/holdfast/config"
+	"github.com/holdfast-gateway/holdfast/internal/plainjson"
 )
 
 // patience is how long a gateway may take to start its answer.
@@ -78,7 +79,7 @@ func call[T any](ctx context.Context, c *Client, r request) (T, error) {
 	if err != nil {
 		return answer, c.unreachable(ctx, err)
 	}
-	if json.Unmarshal(data, &answer) != nil {
+	if plainjson.Decode(data, &answer) != nil {
 		return answer, c.stranger(http.StatusOK)
 	}
 	return answer, nil

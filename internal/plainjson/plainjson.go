@@ -1,4 +1,4 @@
-// Package plainjson writes JSON with no escapes but those that it needs. People and models
+// Package plainjson reads JSON, and writes it with no escapes but those that it needs. People and models
 // can then read it in any script, and a secret in it has one spelling.
 package plainjson
 
