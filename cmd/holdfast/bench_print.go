@@ -118,8 +118,8 @@ func (r benchReport) print(w io.Writer) {
 type soakReading bench.Reading
 
 func (r soakReading) print(w io.Writer) {
-	fmt.Fprintf(w, "%6.0f s %8d turns %6.0f MiB of memory %6.0f goroutines %5.0f file descriptors %7.1f MiB on disk\n",
-		r.Seconds, r.Turns, r.MemoryMiB, r.Goroutines, r.Files, r.DiskMiB)
+	fmt.Fprintf(w, "%6.0f s %8d turns %6.0f MiB of memory %6.0f MiB of live heap %6.0f goroutines %5.0f file descriptors %7.1f MiB on disk\n",
+		r.Seconds, r.Turns, r.MemoryMiB, r.HeapMiB, r.Goroutines, r.Files, r.DiskMiB)
 }
 
 // soakReport is what bench soak --json prints.

@@ -25,6 +25,7 @@ type Reading struct {
 	Seconds    float64 `json:"seconds"`
 	Turns      int64   `json:"turns"` // so far
 	MemoryMiB  float64 `json:"memory_mib"`
+	HeapMiB    float64 `json:"live_heap_mib"` // at the last collection
 	Goroutines float64 `json:"goroutines"`
 	Files      float64 `json:"file_descriptors"`
 	DiskMiB    float64 `json:"disk_mib"`
@@ -106,12 +107,13 @@ func (s *soak) read(ctx context.Context, at time.Duration) (Reading, error) {
 	}
 	memory, errMemory := gauge.Memory(s.PID())
 	disk, errDisk := gauge.Disk(s.Path("state"))
+	heap, errHeap := metric(metrics, "go_gc_heap_live_bytes")
 	goroutines, errGoroutines := metric(metrics, "go_goroutines")
 	files, errFiles := metric(metrics, "process_open_fds")
 	return Reading{
 		Seconds: at.Seconds(), Turns: s.turns.Load(),
-		MemoryMiB: float64(memory) / mib, Goroutines: goroutines, Files: files, DiskMiB: float64(disk) / mib,
-	}, errors.Join(errMemory, errDisk, errGoroutines, errFiles)
+		MemoryMiB: float64(memory) / mib, HeapMiB: heap / mib, Goroutines: goroutines, Files: files, DiskMiB: float64(disk) / mib,
+	}, errors.Join(errMemory, errDisk, errHeap, errGoroutines, errFiles)
 }
 
 func metric(metrics, name string) (value float64, err error) {

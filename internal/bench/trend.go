@@ -24,13 +24,14 @@ type Trend struct {
 }
 
 func trendsOf(readings []Reading) []Trend {
-	var memory, goroutines, files, disk []float64
+	var memory, heap, goroutines, files, disk []float64
 	for _, r := range readings {
-		memory, goroutines = append(memory, r.MemoryMiB), append(goroutines, r.Goroutines)
+		memory, heap = append(memory, r.MemoryMiB), append(heap, r.HeapMiB)
+		goroutines = append(goroutines, r.Goroutines)
 		files, disk = append(files, r.Files), append(disk, r.DiskMiB)
 	}
 	return []Trend{
-		trendOf("memory", "MiB", memory), trendOf("goroutines", "", goroutines),
+		trendOf("memory", "MiB", memory), trendOf("live heap", "MiB", heap), trendOf("goroutines", "", goroutines),
 		trendOf("file descriptors", "", files), trendOf("disk use", "MiB", disk),
 	}
 }
