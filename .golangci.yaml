@@ -57,6 +57,7 @@ linters:
           deny: *upward
           allow:
             - github.com/holdfast-gateway/holdfast/config
+            - github.com/holdfast-gateway/holdfast/internal/disk
             - github.com/holdfast-gateway/holdfast/persistence
         agent:
           list-mode: lax
