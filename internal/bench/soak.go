@@ -15,7 +15,10 @@ import (
 )
 
 const (
-	soakReadings = 40
+	// soakReports is how many readings are told as they are taken.
+	soakReports = 40
+	// readingGap is short beside the cycle in which the store fills and flushes, so that a median does not hang on its phase.
+	readingGap = 2 * time.Second
 	// soakGap is each person's pause before a turn, which makes the load about the same on any machine.
 	soakGap = 250 * time.Millisecond
 )
@@ -38,7 +41,7 @@ type Soak struct {
 	Profiles []string  `json:"profiles,omitempty"`
 }
 
-// Soak keeps a gateway under mixed load, and tells of each reading. It fails if any answer is wrong or missing.
+// Soak keeps a gateway under mixed load, and tells of some readings on the way. It fails if any answer is wrong or missing.
 func (b *Bench) Soak(ctx context.Context, length time.Duration, tell func(Reading)) (_ Soak, err error) {
 	ctx, cancel := context.WithTimeout(ctx, length+patience)
 	defer cancel()
@@ -84,8 +87,10 @@ func (s *soak) run(ctx context.Context, length time.Duration, tell func(Reading)
 	all.Go(func() error {
 		defer over.Store(true)
 		began := time.Now()
-		for n := range time.Duration(soakReadings) {
-			if err := pause(ctx, time.Until(began.Add(length/soakReadings*(n+1)))); err != nil {
+		perReport := max(1, int(length/readingGap)/soakReports)
+		count := perReport * soakReports
+		for n := range count {
+			if err := pause(ctx, time.Until(began.Add(length/time.Duration(count)*time.Duration(n+1)))); err != nil {
 				return err
 			}
 			reading, err := s.read(ctx, time.Since(began))
@@ -93,7 +98,9 @@ func (s *soak) run(ctx context.Context, length time.Duration, tell func(Reading)
 				return err
 			}
 			s.readings = append(s.readings, reading)
-			tell(reading)
+			if (n+1)%perReport == 0 {
+				tell(reading)
+			}
 		}
 		return nil
 	})
