@@ -26,7 +26,8 @@ func TestAModuleElsewhereBuildsAnExampleFromGitAndLinksNoChannel(t *testing.T) {
 
 	repository, module := t.TempDir(), t.TempDir()
 	// No proxy is asked: Holdfast comes from the repository, and all else from the module cache.
-	env := append(os.Environ(), "GOPRIVATE="+modulePath, "GOPROXY=off", "GOSUMDB=off", "GOFLAGS=-mod=mod", "GOWORK=off", "GIT_ALLOW_PROTOCOL=file",
+	env := append(os.Environ(), "GOPRIVATE="+modulePath, "GOPROXY=off", "GOSUMDB=off", "GOWORK=off", "GIT_ALLOW_PROTOCOL=file",
+		"GOFLAGS="+os.Getenv("GOFLAGS")+" -mod=mod",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath)
 	run := func(dir string, line ...string) string {
 		cmd := exec.CommandContext(t.Context(), line[0], line[1:]...)
