@@ -20,12 +20,12 @@ import (
 	"github.com/holdfast-gateway/holdfast/internal/race"
 )
 
-// These are the two that CI does not compile. That takes minutes for each, and this seconds.
-func TestLinuxOnArmAndMacOSOnIntelPassTheTypeChecker(t *testing.T) {
+// These are the platforms that CI does not compile. That takes minutes for each, and this seconds.
+func TestLinuxOnArmAndMacOSPassTheTypeChecker(t *testing.T) {
 	race.SkipBulk(t)
 	defer debug.SetGCPercent(debug.SetGCPercent(400)) // Nearly all that it allocates is kept.
 	files := &sources{t: t, positions: token.NewFileSet(), parsed: map[string]*ast.File{}}
-	for _, platform := range []string{"linux/arm64", "darwin/amd64"} {
+	for _, platform := range []string{"linux/arm64", "darwin/amd64", "darwin/arm64"} {
 		system, processor, _ := strings.Cut(platform, "/")
 		checked := map[string]*types.Package{"unsafe": types.Unsafe}
 		for _, p := range packagesFor(t, system, processor) {

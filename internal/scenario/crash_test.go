@@ -192,7 +192,7 @@ func (w *world) auditChat(chat string, texts ...string) { //nolint:unparam // Ea
 }
 
 func TestNoFaultAtAnyCommitLosesOrRepeatsWork(t *testing.T) {
-	stride := race.Either(1, 11)
+	stride := race.Either(1, 17)
 	for workName, work := range map[string]workload{
 		"conversing": conversing, "handing over": handingOver, "compacting": compacting, "exchanging files": exchangingFiles,
 		"using an outside agent": usingAnOutsideAgent, "prompting": prompting, "updating": updating,

@@ -17,6 +17,7 @@ import (
 )
 
 func TestTheFirstFailureAfterAnInterruptionIsTold(t *testing.T) {
+	race.SkipBulk(t)
 	scenario(t, func(w *world) {
 		w.model.script.set(hang)
 		w.start()
@@ -59,6 +60,7 @@ func TestAJobsTimeoutCoversItsWaiting(t *testing.T) {
 }
 
 func TestPostsDoNotFillTheChatsContext(t *testing.T) {
+	race.SkipBulk(t)
 	scenario(t, func(w *world) {
 		w.model.script.set(func(a asked) (agent.Response, error) {
 			if a.isJob() {
